@@ -1,0 +1,1 @@
+"""Scorers and controls that need no transformer."""

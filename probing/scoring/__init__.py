@@ -1,0 +1,1 @@
+"""Clozes in, log-probabilities out."""

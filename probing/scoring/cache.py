@@ -1,0 +1,124 @@
+"""Scores kept between runs.
+
+A piece is written once, named by the hash of its bytes and renamed into place. So it needs no
+lock, which shared file systems lack, and damage shows.
+"""
+
+import hashlib
+import json
+import os
+import shutil
+import uuid
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import platformdirs
+
+from stimuli import InputError
+
+RECORD = np.dtype([("key", "S16"), ("logprob", "<f8"), ("n_tokens", "<i4"), ("n_unknown", "<i4")])
+_MERGE_ABOVE_PIECES = 500
+
+
+def cache_root() -> Path:
+    chosen = os.environ.get("PROBE_CACHE_DIR")
+    return Path(chosen or platformdirs.user_cache_dir("typicality-probing")).expanduser()
+
+
+def scores_folder() -> Path:
+    return cache_root() / "scores"
+
+
+def cache_size() -> int:
+    return sum(file.stat().st_size for file in scores_folder().rglob("*") if file.is_file())
+
+
+def clear_cache() -> None:
+    if scores_folder().exists():
+        shutil.rmtree(scores_folder())
+
+
+def digest(*parts: object) -> str:
+    return _hash(json.dumps(parts, sort_keys=True).encode())
+
+
+def _hash(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:32]
+
+
+def _write_piece(folder: Path, content: bytes) -> str:
+    name, draft = _hash(content), folder / f".{uuid.uuid4().hex}"
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        try:
+            draft.write_bytes(content)
+            draft.replace(folder / name)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(
+            f"cannot save scores in {cache_root()}: {error.strerror}. Make room there or set "
+            "PROBE_CACHE_DIR. What was saved before is kept, and the same command carries on."
+        ) from error
+    return name
+
+
+def _sound_pieces(folder: Path, skip: set[str]) -> Iterator[tuple[str, bytes]]:
+    for piece in sorted(folder.glob("[!.]*")):
+        if piece.name in skip:
+            continue
+        try:
+            content = piece.read_bytes()
+        except OSError:  # merged or cleared by another process
+            continue
+        if _hash(content) == piece.name:
+            yield piece.name, content
+
+
+def remembered(key: str, compute: Callable[[], Any]) -> Any:
+    """A small JSON value, computed once."""
+    folder = scores_folder() / key
+    for _, content in _sound_pieces(folder, set()):
+        return json.loads(content)
+    value = compute()
+    _write_piece(folder, json.dumps(value).encode())
+    return value
+
+
+class Shelf:
+    """The scores of one model under one rule."""
+
+    def __init__(self, key: str) -> None:
+        self._folder = scores_folder() / key
+        self._seen: set[str] = set()
+        self._records = np.empty(0, RECORD)
+
+    def fill(self, wanted: np.ndarray) -> np.ndarray:
+        """Fill in the records whose keys are here, and return which those are."""
+        self._refresh()
+        if not len(self._records):
+            return np.zeros(len(wanted), bool)
+        places = np.searchsorted(self._records["key"], wanted["key"])
+        nearest = self._records[places.clip(max=len(self._records) - 1)]
+        found = nearest["key"] == wanted["key"]
+        wanted[found] = nearest[found]
+        return found
+
+    def add(self, records: np.ndarray) -> None:
+        if len(records):
+            _write_piece(self._folder, records.tobytes())
+
+    def _refresh(self) -> None:
+        new = dict(_sound_pieces(self._folder, self._seen))
+        if not new:
+            return
+        records = np.concatenate([self._records, np.frombuffer(b"".join(new.values()), RECORD)])
+        self._records = records[np.unique(records["key"], return_index=True)[1]]
+        self._seen |= new.keys()
+        if len(self._seen) > _MERGE_ABOVE_PIECES:
+            merged = _write_piece(self._folder, self._records.tobytes())
+            for name in self._seen - {merged}:
+                (self._folder / name).unlink(missing_ok=True)
+            self._seen = {merged}

@@ -1,0 +1,70 @@
+"""Which weights a name means, found without loading them."""
+
+import hashlib
+from pathlib import Path
+from typing import NamedTuple
+
+from probing.scoring.cache import digest, remembered
+from stimuli import InputError
+
+_REHASH_BELOW_BYTES = 50_000_000
+_MODEL_FILES = {".bin", ".codes", ".jinja", ".json", ".model", ".py", ".safetensors", ".spm", ".tiktoken", ".txt"}  # fmt: skip
+
+
+class Checkpoint(NamedTuple):
+    location: str
+    identity: str  # the hub's commit, or a hash of the files
+    commit: str | None = None
+
+
+def find_checkpoint(name: str, revision: str | None, cache: bool = True) -> Checkpoint:
+    path = Path(name).expanduser()
+    if not path.exists():
+        if name.startswith((".", "/", "~")):
+            raise InputError(f"{name}: there is no such file or folder")
+        commit = _hub_commit(name, revision)
+        return Checkpoint(name, commit, commit)
+    if revision:
+        raise InputError(f"{name} is on this machine, and only hub models have revisions")
+    if path.is_file():
+        return Checkpoint(str(path), _file_hash(path, cache))
+    if not (path / "config.json").is_file():
+        raise InputError(f"the folder {name} has no config.json, so it is not a transformers model")
+    files = sorted(file for file in path.iterdir() if file.suffix in _MODEL_FILES and file.is_file())
+    return Checkpoint(str(path), digest({file.name: _file_hash(file, cache) for file in files}))
+
+
+def _file_hash(path: Path, cache: bool) -> str:
+    def read() -> str:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+
+    status = path.stat()
+    if not cache or status.st_size < _REHASH_BELOW_BYTES:
+        return read()
+    # Unlike the modification time, the change time cannot be set back by a copy.
+    state = (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+    return str(remembered(digest(str(path.resolve()), *state), read))
+
+
+def _hub_commit(name: str, revision: str | None) -> str:
+    from huggingface_hub import errors, hf_hub_download
+
+    try:
+        return Path(hf_hub_download(name, "config.json", revision=revision)).parent.name
+    except errors.GatedRepoError:
+        cause = "it is gated. Accept its terms on huggingface.co, then run `hf auth login`."
+    except errors.RevisionNotFoundError:
+        cause = f"it has no revision {revision!r}"
+    except errors.LocalEntryNotFoundError:
+        cause = (
+            "it has not been downloaded, and huggingface.co is out of reach or would not serve "
+            "it. Check the name and the network, or give a folder that holds the model."
+        )
+    except (errors.RepositoryNotFoundError, errors.HFValidationError):
+        cause = "no folder here and no model on huggingface.co has that name"
+    except errors.EntryNotFoundError:
+        cause = "no transformers model on huggingface.co has that name (there is no config.json)"
+    except errors.HfHubHTTPError as error:
+        cause = f"huggingface.co answered {error.response.status_code}. Check the name."
+    raise InputError(f"cannot get the model {name!r}: {cause}")

@@ -1,0 +1,112 @@
+"""Clozes as token ids, with the target's place among them."""
+
+import bisect
+import itertools
+from array import array
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from probing.scoring.engine import Piece, Score
+from probing.scoring.loading import LanguageModel
+from probing.scoring.tokenizing import Tokenizing, Tokens
+from stimuli import Cloze, InputError
+from stimuli.cloze import Passage
+from stimuli.errors import ClozeError
+
+_TEXTS_AT_ONCE = 1024
+
+
+class Encoded(NamedTuple):
+    """The target is `ids[start:stop]`. Arrays keep a large job small in memory."""
+
+    ids: array
+    start: int
+    stop: int
+    joins: bytes  # for each token of the target, whether it continues the one before in a word
+    n_unknown: int
+
+
+class Encoder:
+    def __init__(self, model: LanguageModel) -> None:
+        self._model, tokenizer = model, model.tokenizer
+        self._tokenize = Tokenizing(tokenizer)
+        self._masked = model.kind == "masked"
+        self._unknown = tokenizer.unk_token_id
+        self.opening, self.closing = self._tokenize.opening, self._tokenize.closing
+        if not self._masked:
+            start = [] if tokenizer.bos_token_id is None else [tokenizer.bos_token_id]
+            self.opening, self.closing = self.opening or start, []
+
+    def encode(self, clozes: Sequence[Cloze], separator: str) -> list[Encoded]:
+        """Raises for the first cloze that cannot be scored."""
+        window = self._model.window
+        n_embedded = self._model.network.get_input_embeddings().weight.shape[0]
+        encoded: list[Encoded] = []
+        for position, (passage, tokens) in enumerate(self._tokenized(clozes, separator)):
+            try:
+                encoded.append(self._encode(passage, tokens))
+                _check_fits(encoded[-1].ids, window, n_embedded) 
+            except InputError as error:
+                raise ClozeError(position, f"{error}, in {_shown(passage)}") from None
+        return encoded
+
+    def spell(self, words: Sequence[str]) -> list[Score]:
+        spelled = []
+        for passage, tokens in self._tokenized([Cloze("a", word) for word in words], " "):
+            ids = tokens.ids[slice(*_target_span(passage, tokens))]
+            spelled.append(Score(0.0, len(ids), ids.count(self._unknown)))
+        return spelled
+
+    def pieces(self, cloze: Cloze, separator: str, logprobs: Sequence[float]) -> list[Piece]:
+        passage, tokens = next(self._tokenized([cloze], separator))
+        target = slice(*_target_span(passage, tokens))
+        names = self._model.tokenizer.convert_ids_to_tokens(tokens.ids[target])
+        return [
+            Piece(name, *span, float(logprob))
+            for name, span, logprob in zip(names, tokens.offsets[target], logprobs, strict=True)
+        ]
+
+    def _tokenized(self, clozes: Sequence[Cloze], separator: str) -> Iterator[tuple[Passage, Tokens]]:
+        for first in range(0, len(clozes), _TEXTS_AT_ONCE):
+            passages = [
+                cloze.joined(separator, with_suffix=self._masked)
+                for cloze in clozes[first : first + _TEXTS_AT_ONCE]
+            ]
+            yield from zip(passages, self._tokenize(passages), strict=True)
+
+    def _encode(self, passage: Passage, tokens: Tokens) -> Encoded:
+        start, stop = _target_span(passage, tokens)
+        if start == stop:
+            raise InputError("the tokenizer makes no token of the target")
+        spans = tokens.offsets[start:stop]
+        if spans[0][0] < passage.start or spans[-1][1] > passage.end:
+            left, right = spans[0] if spans[0][0] < passage.start else spans[-1]
+            raise InputError(f"the token {passage.text[left:right]!r} lies across the target's edge")
+        if not self._tokenize.special.isdisjoint(tokens.ids):
+            raise InputError("this tokenizer cannot spell one of its special tokens as text")
+        shift = len(self.opening)
+        if start + shift == 0 and not self._masked:
+            raise InputError("the model has no start token, so the context cannot be empty")
+        words = itertools.pairwise([-1, *tokens.word_ids[start:stop]])
+        joins = bytes([before == word for before, word in words]) if self._masked else b""
+        ids = array("i", self.opening + tokens.ids + self.closing)
+        return Encoded(ids, start + shift, stop + shift, joins, tokens.ids.count(self._unknown))
+
+
+def _target_span(passage: Passage, tokens: Tokens) -> tuple[int, int]:
+    """The tokens that touch the target. One with an empty span goes with the text after it."""
+    start = bisect.bisect_right(tokens.offsets, passage.start, key=lambda span: max(span[1], span[0] + 1))
+    return start, bisect.bisect_left(tokens.offsets, passage.end, lo=start, key=lambda span: span[0])
+
+
+def _check_fits(ids: array, window: int | None, n_embedded: int) -> None:
+    if window and len(ids) > window:
+        raise InputError(f"there are {len(ids):,} tokens, and the model takes {window:,}")
+    if max(ids) >= n_embedded:
+        raise InputError(f"the tokenizer's token {max(ids)} is not one that the model has")
+
+
+def _shown(passage: Passage) -> str:
+    text, start, end = passage
+    shown = f"{text[:start]}[{text[start:end]}]{text[end:]}"
+    return repr(shown if len(shown) < 120 else f"{shown[:50]} … {shown[-50:]}")

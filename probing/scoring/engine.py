@@ -1,0 +1,60 @@
+"""What a scorer asks of the engine behind it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+from stimuli import Cloze
+
+PLL_RULES = ("original", "word-l2r", "target-l2r")
+DTYPES = ("float32", "bfloat16", "float16")
+# Raise this with any change that moves a score: it is in every cache key and signature.
+RULES_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Settings:
+    device: str | None = None
+    dtype: str = "float32"
+    trust_remote_code: bool = False
+
+
+class Rule(NamedTuple):
+    pll: str | None  # None unless the model is masked
+    separator: str = " "
+
+
+class Facts(NamedTuple):
+    """What a summary needs to know of a model."""
+
+    kind: str  # masked, causal or ngram
+    parameters: int
+    family: str
+
+
+class Score(NamedTuple):
+    logprob: float
+    n_tokens: int
+    n_unknown: int
+
+
+class Piece(NamedTuple):
+    """One token of a target, and where it lies in the cloze's text."""
+
+    token: str
+    start: int
+    end: int
+    logprob: float
+
+
+class Engine(Protocol):
+    def facts(self) -> Facts: ...
+
+    def spell(self, words: Sequence[str]) -> list[Score]:
+        """How each word is tokenised in mid-sentence. Nothing is scored."""
+
+    def score(self, clozes: Sequence[Cloze], rule: Rule) -> Iterator[tuple[int, Score]]:
+        """Check every cloze at once, then yield each one's position and score in any order."""
+
+    def pieces(self, clozes: Sequence[Cloze], rule: Rule) -> Iterator[tuple[int, list[Piece]]]:
+        """The same, token by token."""

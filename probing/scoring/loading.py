@@ -1,0 +1,168 @@
+"""Loading a transformers model, and refusing one that cannot give true scores."""
+
+import contextlib
+import copy
+import functools
+import re
+from collections.abc import Callable, Iterator
+from typing import Any, Self
+
+import torch
+import transformers
+from transformers.models.auto import modeling_auto
+
+from probing.scoring.checkpoint import Checkpoint
+from probing.scoring.devices import must_spread, pick_device
+from probing.scoring.engine import Facts, Settings
+from stimuli import InputError
+
+_AUTO_CLASSES = {"masked": "AutoModelForMaskedLM", "causal": "AutoModelForCausalLM"}
+_ARCHITECTURES = {
+    "masked": modeling_auto.MODEL_FOR_MASKED_LM_MAPPING_NAMES,
+    "causal": modeling_auto.MODEL_FOR_CAUSAL_LM_MAPPING_NAMES,
+}
+_OTHER_HEAD = re.compile(r"Classification|QuestionAnswering|MultipleChoice|NextSentence|Reward")
+_NO_HEAD = "has no trained language-model head, so it cannot give probabilities of words"
+
+
+class LanguageModel:
+    """A model's config and tokenizer, with its weights loaded on first use."""
+
+    def __init__(
+        self, name: str, config: Any, tokenizer: Any, kind: str, load: Callable[[], Any]
+    ) -> None:
+        if len(tokenizer) <= len(tokenizer.all_special_ids) + 1:
+            raise InputError(f"{name} has no tokenizer files. Save the tokenizer with the model.")
+        if kind == "masked" and tokenizer.mask_token_id is None:
+            raise InputError(f"{name} is a masked model, but its tokenizer has no mask token")
+        self.name, self.config, self.tokenizer, self.kind = name, config, tokenizer, kind
+        self._load = load
+
+    @classmethod
+    def from_checkpoint(cls, checkpoint: Checkpoint, settings: Settings) -> Self:
+        name, device = checkpoint.location, pick_device(settings.device)
+        options = {"revision": checkpoint.commit, "trust_remote_code": settings.trust_remote_code}
+        with _loading(name):
+            config = transformers.AutoConfig.from_pretrained(name, **options)
+            kind = _kind(name, config)
+            tokenizer = transformers.AutoTokenizer.from_pretrained(name, config=config, **options)
+        load = functools.partial(_load_weights, name, config, kind, device, settings.dtype, options)
+        return cls(name, config, tokenizer, kind, load)
+
+    @classmethod
+    def from_loaded(cls, model: Any, tokenizer: Any, settings: Settings) -> Self:
+        if not isinstance(model, transformers.PreTrainedModel):
+            raise InputError(f"a model is a name, a path or a transformers model, not {model!r:.80}")
+        name = model.name_or_path or type(model).__name__
+        kind = _kind(name, model.config, type(model).__name__)
+        if model.get_output_embeddings() is None:
+            raise InputError(f"{type(model).__name__} {_NO_HEAD}")
+        if tokenizer is None:
+            if not model.name_or_path:
+                raise InputError("this model has no name to find a tokenizer by: pass tokenizer=")
+            with _loading(name):
+                tokenizer = transformers.AutoTokenizer.from_pretrained(
+                    name, trust_remote_code=settings.trust_remote_code
+                )
+        # Tuning swaps layers, and training would change the weights under it.
+        own = _in_dtype(copy.deepcopy(model).eval(), getattr(torch, settings.dtype))
+        if settings.device:
+            own.to(pick_device(settings.device))
+        return cls(name, own.config, copy.deepcopy(tokenizer), kind, lambda: own)
+
+    @property
+    def network(self) -> Any:
+        return self._loaded[0]
+
+    @property
+    def facts(self) -> Facts:
+        return self._loaded[1]
+
+    @functools.cached_property
+    def _loaded(self) -> tuple[Any, Facts]:
+        network = self._load().requires_grad_(False)
+        parameters = sum(weight.numel() for weight in network.parameters())
+        return network, Facts(self.kind, parameters, self.config.model_type)
+
+    @property
+    def window(self) -> int | None:
+        """The most tokens that the model can take, if there is a limit."""
+        config = self.config.get_text_config()
+        limits = (getattr(config, key, None) for key in ("max_position_embeddings", "max_seq_len"))
+        limit = next((limit for limit in limits if limit and limit > 0), None)
+        # RoBERTa and its kin number positions from just after the padding index.
+        embeddings = getattr(self.network.base_model, "embeddings", None)
+        padding = getattr(getattr(embeddings, "position_embeddings", None), "padding_idx", None)
+        return limit if limit is None or padding is None else limit - padding - 1
+
+
+def _in_dtype(model: Any, dtype: torch.dtype) -> Any:
+    # Not model.to(dtype), which would also round buffers such as rotary frequencies.
+    for weight in model.parameters():
+        if weight.is_floating_point():
+            weight.data = weight.data.to(dtype)
+    return model
+
+
+def _kind(name: str, config: Any, architecture: str | None = None) -> str:
+    architecture = architecture or next(iter(config.architectures or []), "")
+    if _OTHER_HEAD.search(architecture):
+        raise InputError(f"{name} is a {architecture}. It {_NO_HEAD}.")
+    if getattr(config, "is_encoder_decoder", False):
+        raise InputError(f"{name} is an encoder-decoder. Only masked and causal models are scored.")
+    remote = getattr(config, "auto_map", {})
+    kinds = [
+        kind
+        for kind, auto_class in _AUTO_CLASSES.items()
+        if config.model_type in _ARCHITECTURES[kind] or auto_class in remote
+    ]
+    if not kinds:
+        raise InputError(f"{name} is a {config.model_type} model, neither masked nor causal")
+    decodes = any(getattr(config, key, False) for key in ("is_decoder", "causal"))
+    return kinds[-1] if decodes or architecture.endswith("ForCausalLM") else kinds[0]
+
+
+def _load_weights(
+    name: str, config: Any, kind: str, device: torch.device, dtype: str, options: dict[str, Any]
+) -> Any:
+    auto_class, precision = getattr(transformers, _AUTO_CLASSES[kind]), getattr(torch, dtype)
+    with _loading(name):
+        placement: object = device
+        if device.type == "cuda":
+            with torch.device("meta"):
+                outline = auto_class.from_config(config, trust_remote_code=options["trust_remote_code"])
+            if must_spread(device, outline.num_parameters() * precision.itemsize):
+                placement = "auto"
+        model, report = auto_class.from_pretrained(
+            name,
+            dtype=precision,
+            device_map=None if device.type == "cpu" else placement,
+            output_loading_info=True,
+            **options,
+        )
+    if missing := sorted(report["missing_keys"]):
+        raise InputError(f"{name} {_NO_HEAD}: weights such as {missing[0]} would be random.")
+    return model.eval()
+
+
+@contextlib.contextmanager
+def _loading(name: str) -> Iterator[None]:
+    """Silence reports on unused weights, and give a failure as one message."""
+    logging = transformers.utils.logging
+    verbosity = logging.get_verbosity()
+    logging.set_verbosity_error()
+    hook = logging.set_tqdm_hook(lambda bar, args, options: bar(*args, **options | {"disable": True}))
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:  # transformers, safetensors and the hub each raise their own
+        if "trust_remote_code" in str(error):
+            raise InputError(
+                f"{name} brings its own code, which would run on this machine. "
+                "If you trust it, add --trust-remote-code."
+            ) from None
+        raise InputError(f"cannot load {name}: {' '.join(str(error).split())[:400]}") from error
+    finally:
+        logging.set_verbosity(verbosity)
+        logging.set_tqdm_hook(hook)

@@ -1,0 +1,84 @@
+"""Linear layers on oneDNN, whose weights are laid out once for the processor."""
+
+import contextlib
+import functools
+from typing import Any
+
+import torch
+from torch import nn
+from transformers.pytorch_utils import Conv1D
+
+_USUAL_ROWS = 512
+# The attribute names of a linear layer and of the activation that alone takes its output.
+_FUSABLE = (
+    ("c_fc", "act"),
+    ("dense", "intermediate_act_fn"),
+    ("dense_h_to_4h", "act"),
+    ("fc1", "activation_fn"),
+    ("ffn", "activation"),
+    ("gate_proj", "act_fn"),
+    ("lin1", "activation"),
+)
+_ACTIVATIONS = {
+    "GELUActivation": ("gelu", "none"),
+    "GELUTanh": ("gelu", "tanh"),
+    "NewGELUActivation": ("gelu", "tanh"),
+    "ReLU": ("relu", ""),
+    "SiLU": ("swish", ""),
+    "SiLUActivation": ("swish", ""),
+}
+
+
+def can_pack(weight: torch.Tensor) -> bool:
+    if weight.device.type != "cpu" or not torch.backends.mkldnn.is_available():
+        return False
+    if not torch.backends.cpu.get_cpu_capability().startswith("AVX"):
+        return False
+    if weight.dtype == torch.bfloat16:
+        return bool(torch.ops.mkldnn._is_mkldnn_bf16_supported())
+    return weight.dtype == torch.float32
+
+
+class PackedLinear(nn.Module):
+    def __init__(self, weight: torch.Tensor, bias: torch.Tensor | None) -> None:
+        super().__init__()
+        self.packed = torch.ops.mkldnn._reorder_linear_weight(weight.contiguous(), _USUAL_ROWS)
+        self.bias = bias
+        self.activation = ("none", "")
+
+    @functools.cached_property
+    def weight(self) -> torch.Tensor:
+        """For the few architectures that read a layer's weights and do not call it."""
+        return self.packed.to_dense()
+
+    def forward(self, inputs: torch.Tensor) -> torch.Tensor:
+        name, variant = self.activation
+        return torch.ops.mkldnn._linear_pointwise(inputs, self.packed, self.bias, name, [], variant)
+
+
+def pack_linears(network: Any) -> None:
+    """Each is replaced in turn, so that the model is never in memory twice."""
+    head = network.get_output_embeddings()
+    for parent in [module for module in network.modules() if any(module.children())]:
+        for name, layer in list(parent.named_children()):
+            if type(layer) not in (nn.Linear, Conv1D) or layer is head or _is_hooked(layer):
+                continue
+            weight = layer.weight.T if isinstance(layer, Conv1D) else layer.weight
+            if can_pack(weight):
+                setattr(parent, name, PackedLinear(weight, layer.bias))
+
+
+def _is_hooked(layer: nn.Module) -> bool:
+    return bool(layer._forward_hooks or layer._forward_pre_hooks or "forward" in vars(layer))
+
+
+def fuse_activations(network: Any, undo: contextlib.ExitStack) -> None:
+    for parent in list(network.modules()):
+        for linear_name, activation_name in _FUSABLE:
+            linear, activation = (getattr(parent, name, None) for name in (linear_name, activation_name))
+            fused = _ACTIVATIONS.get(type(activation).__name__)
+            if isinstance(linear, PackedLinear) and fused:
+                undo.callback(setattr, linear, "activation", linear.activation)
+                undo.callback(setattr, parent, activation_name, activation)
+                linear.activation = fused
+                setattr(parent, activation_name, nn.Identity())

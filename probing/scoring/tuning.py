@@ -1,0 +1,140 @@
+"""Takes each short cut only where it gives the plain forward pass's answers."""
+
+import contextlib
+import functools
+import sys
+from array import array
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy as np
+import torch
+
+from probing.scoring.causal import causal_rows
+from probing.scoring.encoding import Encoded
+from probing.scoring.forward import Forward
+from probing.scoring.loading import LanguageModel
+from probing.scoring.masked import masked_rows
+from probing.scoring.packed import fuse_activations, pack_linears
+from probing.scoring.rows import Row, batches
+from stimuli import InputError
+
+_TOLERANCE, _NOISE_LIMIT = 5e-4, 0.05
+_LENGTH, _SHARED = 8, 4  # tokens in a trial text, and how many the first two have in common
+# Half precision is too noisy to show a wrong short cut, so it relies on this tested list.
+KNOWN_FAMILIES = {
+    "bert", "distilbert", "electra", "gemma2", "gpt2", "gpt_neox", "llama", "mistral",
+    "modernbert", "olmo2", "opt", "phi3", "qwen2", "qwen3", "roberta", "xlm-roberta",
+}  # fmt: skip
+# Past any of these lengths a model treats positions in a way that a short trial would not show.
+_SPANS = (
+    "attention_chunk_size",
+    "attention_window_size",
+    "index_topk",
+    "keep_window_size",
+    "original_max_position_embeddings",
+    "sliding_window",
+    "sliding_window_size",
+    "window_size",
+)
+
+
+class TunedModel:
+    """`shortcuts` names those in use."""
+
+    def __init__(self, model: LanguageModel) -> None:
+        self._model = model
+        self.forward = Forward(model.network)
+        self.shortcuts: list[str] = []
+        self._tree_limit = 0
+        self._exact = model.network.dtype == torch.float32
+        self._trial = _trial_clozes(model)
+        self._expected = self._trial_scores()
+        if model.kind == "causal":
+            self._check_causal()
+        pack_linears(model.network)
+        # Packing only reorders sums, so what it changes shows the model's own rounding noise.
+        noise = self._difference()
+        if self._exact and noise > _NOISE_LIMIT:
+            raise InputError(f"{model.name} fails the engine's self-check. Use --engine minicons.")
+        self._tolerance = max(_TOLERANCE, 4 * noise) if self._exact else np.inf
+        if self._exact or model.config.model_type in KNOWN_FAMILIES:
+            self._take_shortcuts()
+
+    def rows(self, encoded: list[Encoded], slots: list[int], pll: str | None) -> Iterable[Row]:
+        if self._model.kind == "masked":
+            return masked_rows(encoded, slots, self._model.tokenizer.mask_token_id, pll)
+        return causal_rows(encoded, slots, self._tree_limit)
+
+    def _take_shortcuts(self) -> None:
+        shortcuts: dict[str, Callable[[contextlib.ExitStack], None]] = {
+            "head": self.forward.project_scored_only,
+            "activations": functools.partial(fuse_activations, self._model.network),
+            "last block": self.forward.trim_last_block,
+        }
+        if self._model.kind == "causal":
+            shortcuts["trees"] = self._pack_trees
+        if self._try(*shortcuts.values()):
+            self.shortcuts = list(shortcuts)
+        else:
+            self.shortcuts = [name for name, shortcut in shortcuts.items() if self._try(shortcut)]
+
+    def _try(self, *shortcuts: Callable[[contextlib.ExitStack], None]) -> bool:
+        # An architecture that a short cut does not fit may fail in any way.
+        with contextlib.suppress(Exception), contextlib.ExitStack() as undo:
+            for shortcut in shortcuts:
+                shortcut(undo)
+            if self._difference() < self._tolerance:
+                undo.pop_all()
+                return True
+        return False
+
+    def _pack_trees(self, undo: contextlib.ExitStack) -> None:
+        undo.callback(setattr, self, "_tree_limit", 0)
+        self._tree_limit = _tree_limit(self._model)
+        if not any(row.tree for row in self.rows(self._trial, [0] * len(self._trial), None)):
+            raise ValueError("the trial would show nothing")
+
+    def _difference(self) -> float:
+        return float(np.abs(self._trial_scores() - self._expected).max())
+
+    def _trial_scores(self) -> np.ndarray:
+        length = self._trial[0].stop - self._trial[0].start
+        scores = np.empty(len(self._trial) * length)
+        rows = self.rows(self._trial, list(range(0, len(scores), length)), "original")
+        for batch in batches(rows, sys.maxsize):
+            slots, logprobs = self.forward(batch)
+            scores[slots] = logprobs.cpu().numpy()
+        if not np.isfinite(scores).all():
+            raise InputError(
+                f"{self._model.name} gives NaN or infinity. Half precision can overflow, so use "
+                "--dtype float32. In float32, the checkpoint is damaged."
+            )
+        return scores.reshape(-1, length)
+
+    def _check_causal(self) -> None:
+        opening = self._expected[:2, :_SHARED - 1]
+        if self._exact and np.ptp(opening, axis=0).max() > _NOISE_LIMIT:
+            raise InputError(
+                f"{self._model.name} lets later words change earlier ones' probabilities, "
+                "so it cannot be scored as a causal model"
+            )
+
+
+def _tree_limit(model: LanguageModel) -> int:
+    config: Any = model.config.get_text_config()
+    settings = config.to_dict() | (getattr(config, "rope_parameters", None) or {})
+    spans = [model.window, *(settings.get(name) for name in _SPANS)]
+    return min((span for span in spans if isinstance(span, int) and span > 0), default=sys.maxsize)
+
+
+def _trial_clozes(model: LanguageModel) -> list[Encoded]:
+    """Random texts that branch from one another at several depths."""
+    vocabulary = min(len(model.tokenizer), model.network.get_input_embeddings().weight.shape[0])
+    ordinary = np.setdiff1d(np.arange(min(vocabulary, 5000)), model.tokenizer.all_special_ids)
+    texts = np.random.default_rng(0).choice(ordinary, (4, _LENGTH))
+    for text, shared in zip(texts[1:], (_SHARED, 2, 1), strict=True):
+        text[:shared] = texts[0, :shared]
+    if model.kind == "masked":
+        return [Encoded(array("i", text), 3, 5, b"", 0) for text in texts[2:]]
+    return [Encoded(array("i", text), 1, _LENGTH, b"", 0) for text in texts]

@@ -1,0 +1,95 @@
+"""A task's stimuli, generated from norms or read from a stimulus file."""
+
+from typing import Any, Protocol
+
+import pandas as pd
+
+from stimuli import induction, verification
+from stimuli.design import Design
+from stimuli.errors import InputError, refuse_first, source_of
+from stimuli.norms import (
+    ITEM,
+    ROSCH,
+    load_norms,
+    select_categories,
+    tidy_items,
+    with_checked_typicality,
+    with_ratings,
+    with_typicality,
+)
+from stimuli.tables import Source, read_table
+from stimuli.templates import Templates, load_templates
+
+
+class Generator(Protocol):
+    """What a task's module holds."""
+
+    @property
+    def REQUIRED(self) -> tuple[str, ...]: ...
+    @property
+    def OPTIONAL(self) -> tuple[str, ...]: ...
+    def generate(self, norms: pd.DataFrame, templates: Templates, design: Design, /) -> pd.DataFrame: ...
+    def complete(self, stimuli: pd.DataFrame, design: Design, /) -> pd.DataFrame: ...
+    def quick(self, stimuli: pd.DataFrame, /) -> pd.DataFrame: ...
+
+
+GENERATORS: dict[str, Generator] = {"tsv": verification, "cbi": induction}
+
+
+def make_stimuli(task: str, **options: Any) -> pd.DataFrame:
+    """A row a stimulus. The keywords are the fields of `Design`."""
+    design = Design(**options)
+    if task not in GENERATORS:
+        raise InputError(f"there is no task {task!r}. The tasks are {', '.join(GENERATORS)}.")
+    generator = GENERATORS[task]
+    if design.stimuli is None:
+        stimuli = _generated(generator, design)
+    else:
+        stimuli = _read(design.stimuli, generator, design)
+    return generator.quick(stimuli) if design.quick else stimuli
+
+
+def _generated(generator: Generator, design: Design) -> pd.DataFrame:
+    norms = load_norms(
+        ROSCH if design.norms is None else design.norms,
+        most_typical=design.most_typical,
+        columns=design.columns,
+        encoding=design.encoding,
+        seed=design.seed,
+    )
+    # Whether capitals mark names is judged on the whole table, so that a subset reads the same.
+    norms.attrs["capitalised"] = not norms["item"].str[0].str.islower().any()
+    if design.categories:
+        norms = select_categories(norms, design.categories)
+    return generator.generate(norms, load_templates(design.templates), design)
+
+
+def _read(source: Source, generator: Generator, design: Design) -> pd.DataFrame:
+    if design.norms is not None or design.templates is not None:
+        raise InputError("--stimuli takes the place of --norms and --templates: give one or the other")
+    table = read_table(
+        source,
+        [*ITEM, *generator.REQUIRED],
+        ["rating", "typicality", *generator.OPTIONAL],
+        columns=design.columns,
+        encoding=design.encoding,
+    )
+    table = tidy_items(table)
+    if "typicality" in table:
+        table = with_checked_typicality(table)
+        direction = table["rating"].corr(table["typicality"]) if design.most_typical else 0
+        if direction * (1 if design.most_typical == "high" else -1) < 0:
+            raise InputError(
+                f"{source_of(table)}: `typicality` must rise with typicality, which contradicts "
+                f"--most-typical {design.most_typical}. Head the column `rating` to use that."
+            )
+    else:
+        table = with_typicality(with_ratings(table, design.most_typical), design.most_typical)
+    refuse_first(
+        table,
+        table.duplicated(ITEM) & ~table.duplicated([*ITEM, "typicality"]),
+        "{item!r} has another rating in an earlier row",
+    )
+    if design.categories:
+        table = select_categories(table, design.categories)
+    return generator.complete(table, design)
