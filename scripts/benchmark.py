@@ -106,7 +106,9 @@ def compare(
     masked = load_scorer(name, device="cpu", cache=False).facts.kind == "masked"
     sizes = {"probe": 0}
     for peer in ["minicons"] if masked else ["minicons", "lm-eval"]:
-        sizes[peer] = best_batch_size(process(peer, name, device, dtype), clozes[: len(clozes) // 4])
+        sizes[peer] = best_batch_size(
+            process(peer, name, device, dtype), clozes[: len(clozes) // 4]
+        )
     workers = {contender: process(contender, name, device, dtype) for contender in sizes}
     results: dict[str, list] = {contender: [] for contender in sizes}
     rates = []
@@ -121,11 +123,12 @@ def compare(
     for contender, worker in workers.items():
         worker.shutdown()
         _, scores, peak = results[contender][-1]
+        difference = np.abs(np.subtract(scores, results["probe"][-1][1])).max()
         rows[contender] = {
             "batch": sizes[contender] or "",
             "clozes/s": f"{len(clozes) / seconds[contender]:.1f}",
             "probe is": f"{seconds[contender] / seconds['probe']:.2f}x",
-            "largest difference": f"{np.abs(np.subtract(scores, results['probe'][-1][1])).max():.1e}",
+            "largest difference": f"{difference:.1e}",
             "peak GB": f"{peak:.2f}",
             "of product rate": f"{operations / seconds[contender] / rate:.0%}",
         }

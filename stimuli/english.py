@@ -53,10 +53,14 @@ def noun_type(name: str, usual: str | None = None) -> str:
         for listed in ("count", "mass", "plural"):
             if word in _exceptions()[listed]:
                 return listed
-    return "plural" if re.search(r"(?<![sui'’])s$|(?:kiw|sk|tax|bikin|cch?in)is$", head) else "count"
+    return (
+        "plural" if re.search(r"(?<![sui'’])s$|(?:kiw|sk|tax|bikin|cch?in)is$", head) else "count"
+    )
 
 
 def article(name: str) -> str:
+    if listed := _exceptions()["articles"].get(name.split()[0]):
+        return str(listed)
     return str(_inflect().a(re.sub(r"^\W+(?=\w)", "", name))).split()[0]
 
 

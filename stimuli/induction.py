@@ -42,7 +42,15 @@ def generate(norms: pd.DataFrame, templates: Templates, design: Design) -> pd.Da
             shuffled = shuffle(premise, subject, cell.property, design.seed)
             rows.append(row)
             arguments.append(
-                (cell.property, subject, premise, cell.conclusion, cell.control, shuffled, cell.nonce)
+                (
+                    cell.property,
+                    subject,
+                    premise,
+                    cell.conclusion,
+                    cell.control,
+                    shuffled,
+                    cell.nonce,
+                )
             )
     columns = map(list, zip(*arguments, strict=True))
     return with_columns(norms.loc[rows], dict(zip(_COLUMNS, columns, strict=True)))
@@ -66,7 +74,7 @@ def _cells(category: Category, templates: Templates) -> Iterator[_Cell]:
 
 def _predicates(category: Category, templates: Templates) -> list[tuple[str, str]]:
     """Each predicate that applies to the category, with its nonce word."""
-    found = {}
+    found: dict[str, str] = {}
     for frame in templates.need("cbi", "frames"):
         words = frame.get("words")
         if isinstance(words, str):
@@ -123,7 +131,9 @@ def _orders_of(argument: Any, seed: int) -> str:
         return str(argument.shuffled)
     subject = argument.subject
     if not subject:
-        raise InputError("to shuffle the premise, a column `subject` must say which words name the item")
+        raise InputError(
+            "to shuffle the premise, a column `subject` must say which words name the item"
+        )
     if argument.item[0].islower():
         subject = subject[0].lower() + subject[1:]
     return shuffle(argument.premise, subject, argument.property, seed)

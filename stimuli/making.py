@@ -17,7 +17,8 @@ from stimuli.norms import (
     with_ratings,
     with_typicality,
 )
-from stimuli.tables import Source, read_table
+from stimuli.nouns import capitals_of
+from stimuli.tables import Source, read_table, with_columns
 from stimuli.templates import Templates, load_templates
 
 
@@ -28,7 +29,9 @@ class Generator(Protocol):
     def REQUIRED(self) -> tuple[str, ...]: ...
     @property
     def OPTIONAL(self) -> tuple[str, ...]: ...
-    def generate(self, norms: pd.DataFrame, templates: Templates, design: Design, /) -> pd.DataFrame: ...
+    def generate(
+        self, norms: pd.DataFrame, templates: Templates, design: Design, /
+    ) -> pd.DataFrame: ...
     def complete(self, stimuli: pd.DataFrame, design: Design, /) -> pd.DataFrame: ...
     def quick(self, stimuli: pd.DataFrame, /) -> pd.DataFrame: ...
 
@@ -58,15 +61,21 @@ def _generated(generator: Generator, design: Design) -> pd.DataFrame:
         seed=design.seed,
     )
     # Whether capitals mark names is judged on the whole table, so that a subset reads the same.
-    norms.attrs["capitalised"] = not norms["item"].str[0].str.islower().any()
+    norms.attrs["capitals"] = capitals_of(norms["item"])
     if design.categories:
         norms = select_categories(norms, design.categories)
-    return generator.generate(norms, load_templates(design.templates), design)
+    templates = load_templates(design.templates)
+    stimuli = generator.generate(norms, templates, design)
+    if templates.lexicon.is_english:
+        return stimuli
+    return with_columns(stimuli, {"stimulus_language": templates.sections["language"]})
 
 
 def _read(source: Source, generator: Generator, design: Design) -> pd.DataFrame:
     if design.norms is not None or design.templates is not None:
-        raise InputError("--stimuli takes the place of --norms and --templates: give one or the other")
+        raise InputError(
+            "--stimuli takes the place of --norms and --templates: give one or the other"
+        )
     table = read_table(
         source,
         [*ITEM, *generator.REQUIRED],
@@ -93,3 +102,12 @@ def _read(source: Source, generator: Generator, design: Design) -> pd.DataFrame:
     if design.categories:
         table = select_categories(table, design.categories)
     return generator.complete(table, design)
+
+
+def language_of(stimuli: pd.DataFrame) -> str:
+    return str(stimuli["stimulus_language"].iloc[0]) if "stimulus_language" in stimuli else "en"
+
+
+def text_columns(task: str) -> list[str]:
+    """The columns that the task's generator writes."""
+    return [*GENERATORS[task].REQUIRED, *GENERATORS[task].OPTIONAL]

@@ -71,7 +71,9 @@ def with_ratings(table: pd.DataFrame, most_typical: str | None) -> pd.DataFrame:
             f"{source_of(table)}: --most-typical was given, but no column is headed 'rating'. "
             f"Name it with --columns rating=HEADING. The headings are {', '.join(table.columns)}."
         )
-    ratings = numbers(table, "rating") if "rating" in table else pd.Series(float("nan"), table.index)
+    ratings = (
+        numbers(table, "rating") if "rating" in table else pd.Series(float("nan"), table.index)
+    )
     if ratings.notna().any() and not most_typical:
         raise InputError(
             f"{source_of(table)} has ratings, so say which are the most typical: "

@@ -51,7 +51,7 @@ class Lexicon:
     def category(self, written: str) -> Category:
         key, name = written.lower(), written
         if self.is_english:
-            name = key if _is_heading(written) else written
+            name = key if written.isupper() or _is_heading(written) else written
             if key not in self.categories and english.noun_type(key) == "plural":
                 key, name = english.singular(key), english.singular(name)
         given = {"name": name, **self.categories.get(key, {})}
@@ -64,18 +64,17 @@ class Lexicon:
 
     def items(self, norms: pd.DataFrame) -> list[tuple[Noun, Category]]:
         categories = {name: self.category(name) for name in norms["category"].unique()}
-        # A column typed all in capitals, or with one on each name, says nothing about names.
-        capitalised = norms.attrs.get("capitalised", False)
+        capitals = norms.attrs.get("capitals")
         found = []
         for row, cells in zip(norms.index, norms.to_dict("records"), strict=True):
             category = categories[cells["category"]]
             try:
-                found.append((self._item(cells, category, capitalised), category))
+                found.append((self._item(cells, category, capitals), category))
             except InputError as error:
                 raise row_error(norms, row, str(error)) from None
         return found
 
-    def _item(self, cells: dict[str, Any], category: Category, capitalised: bool) -> Noun:
+    def _item(self, cells: dict[str, Any], category: Category, capitals: str | None) -> Noun:
         given = {
             column: cell
             for column, cell in cells.items()
@@ -87,29 +86,37 @@ class Lexicon:
         if not self.is_english:
             no_article = {"article": ""} if "article" in cells else {}
             return Noun(noun_type or "count", {**no_article, **given, "name": name})
-        listed = english.listed_forms(name, category.key)
-        if listed and noun_type in ("", listed["noun_type"]):
-            return Noun(listed["noun_type"], _completed({**listed, **given, "name": listed["name"]}))
-        usual = noun_type or category.noun.fields.get("items")
-        if capitalised and name[0].isupper():
-            name = _in_mid_sentence(name, usual)
         if not noun_type and given.keys() & {"article", "plural"}:
             noun_type = "count"
-        return _english_noun({**given, "name": name}, noun_type or english.noun_type(name, usual))
+        listed = english.listed_forms(name, category.key)
+        if listed and noun_type in ("", listed["noun_type"]):
+            return Noun(listed["noun_type"], _completed(listed | given | {"name": listed["name"]}))
+        usual = noun_type or category.noun.fields.get("items")
+        if capitals and name[0].isupper():
+            name = _in_mid_sentence(name, usual, capitals)
+        return _english_noun(given | {"name": name}, noun_type or english.noun_type(name, usual))
+
+
+def capitals_of(names: pd.Series) -> str | None:
+    """A column typed ALL in capitals, or with a First on each name, says nothing about names."""
+    if names.str[0].str.islower().any():
+        return None
+    return "all" if (names == names.str.upper()).all() else "first"
 
 
 def _is_heading(name: str) -> bool:
-    """Capitals as a spreadsheet's labels have them, short names such as "TV" apart."""
-    return (name.isupper() and len(name) > 2) or name in (name.capitalize(), name.title())
+    return name in (name.capitalize(), name.title())
 
 
-def _in_mid_sentence(name: str, noun_type: str | None) -> str:
+def _in_mid_sentence(name: str, noun_type: str | None, capitals: str) -> str:
     if noun_type is None:
         raise InputError(
             f"every item has a capital, so {name!r} could be a name or a common noun. Write common "
             f"nouns in lower case, or add a column noun_type ({', '.join(NOUN_TYPES)})."
         )
-    return name if noun_type == "proper" or not _is_heading(name) else name.lower()
+    return (
+        name.lower() if noun_type != "proper" and (capitals == "all" or _is_heading(name)) else name
+    )
 
 
 def _english_noun(given: dict[str, Any], noun_type: str) -> Noun:

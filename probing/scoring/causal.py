@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from probing.scoring.encoding import Encoded
 from probing.scoring.rows import Row, Tree
 
-_USUAL_WIDTH = 128
+_USUAL_WIDTH = 64
 _SORT_WITHIN_ROWS = 256
 
 
@@ -33,7 +33,9 @@ def _reads(cloze: Encoded, slot: int, path: Sequence[int]) -> Iterator[tuple[int
 def _trees(clozes: Iterator[tuple[Encoded, int]], limit: int) -> Iterator[Row]:
     """In sorted order, a text shares the most with the one just before it."""
     ids: list[int] = []
-    row, path, previous = Row(ids, [], tree := Tree([], [])), [], ids[:0]
+    path: list[int] = []
+    previous: list[int] = []
+    row = Row(ids, [], tree := Tree([], []))
     for cloze, slot in clozes:
         fed = cloze.ids[:-1].tolist()
         shared = _shared_length(previous, fed)

@@ -8,7 +8,10 @@ from probing.scoring.cache import digest, remembered
 from stimuli import InputError
 
 _REHASH_BELOW_BYTES = 50_000_000
-_MODEL_FILES = {".bin", ".codes", ".jinja", ".json", ".model", ".py", ".safetensors", ".spm", ".tiktoken", ".txt"}  # fmt: skip
+_MODEL_FILES = {
+    ".bin", ".codes", ".jinja", ".json", ".model", ".py", ".safetensors", ".spm", ".tiktoken",
+    ".txt",
+}  # fmt: skip
 
 
 class Checkpoint(NamedTuple):
@@ -30,7 +33,9 @@ def find_checkpoint(name: str, revision: str | None, cache: bool = True) -> Chec
         return Checkpoint(str(path), _file_hash(path, cache))
     if not (path / "config.json").is_file():
         raise InputError(f"the folder {name} has no config.json, so it is not a transformers model")
-    files = sorted(file for file in path.iterdir() if file.suffix in _MODEL_FILES and file.is_file())
+    files = sorted(
+        file for file in path.iterdir() if file.suffix in _MODEL_FILES and file.is_file()
+    )
     return Checkpoint(str(path), digest({file.name: _file_hash(file, cache) for file in files}))
 
 

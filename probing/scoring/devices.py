@@ -8,7 +8,11 @@ _SHARE_FOR_WEIGHTS = 0.8
 
 
 def pick_device(name: str | None) -> torch.device:
-    counts = {"cuda": torch.cuda.device_count(), "mps": int(torch.backends.mps.is_available()), "cpu": 1}
+    counts = {
+        "cuda": torch.cuda.device_count(),
+        "mps": int(torch.backends.mps.is_available()),
+        "cpu": 1,
+    }
     present = [kind for kind, count in counts.items() if count]
     kind, _, index = (name or present[0]).lower().partition(":")
     if not (index or "0").isdigit() or int(index or 0) >= counts.get(kind, 0):

@@ -45,7 +45,7 @@ class Encoder:
         for position, (passage, tokens) in enumerate(self._tokenized(clozes, separator)):
             try:
                 encoded.append(self._encode(passage, tokens))
-                _check_fits(encoded[-1].ids, window, n_embedded) 
+                _check_fits(encoded[-1].ids, window, n_embedded)
             except InputError as error:
                 raise ClozeError(position, f"{error}, in {_shown(passage)}") from None
         return encoded
@@ -62,11 +62,13 @@ class Encoder:
         target = slice(*_target_span(passage, tokens))
         names = self._model.tokenizer.convert_ids_to_tokens(tokens.ids[target])
         return [
-            Piece(name, *span, float(logprob))
+            Piece(name, *span, logprob, name == self._model.tokenizer.unk_token)
             for name, span, logprob in zip(names, tokens.offsets[target], logprobs, strict=True)
         ]
 
-    def _tokenized(self, clozes: Sequence[Cloze], separator: str) -> Iterator[tuple[Passage, Tokens]]:
+    def _tokenized(
+        self, clozes: Sequence[Cloze], separator: str
+    ) -> Iterator[tuple[Passage, Tokens]]:
         for first in range(0, len(clozes), _TEXTS_AT_ONCE):
             passages = [
                 cloze.joined(separator, with_suffix=self._masked)
@@ -81,7 +83,9 @@ class Encoder:
         spans = tokens.offsets[start:stop]
         if spans[0][0] < passage.start or spans[-1][1] > passage.end:
             left, right = spans[0] if spans[0][0] < passage.start else spans[-1]
-            raise InputError(f"the token {passage.text[left:right]!r} lies across the target's edge")
+            raise InputError(
+                f"the token {passage.text[left:right]!r} lies across the target's edge"
+            )
         if not self._tokenize.special.isdisjoint(tokens.ids):
             raise InputError("this tokenizer cannot spell one of its special tokens as text")
         shift = len(self.opening)
@@ -95,8 +99,12 @@ class Encoder:
 
 def _target_span(passage: Passage, tokens: Tokens) -> tuple[int, int]:
     """The tokens that touch the target. One with an empty span goes with the text after it."""
-    start = bisect.bisect_right(tokens.offsets, passage.start, key=lambda span: max(span[1], span[0] + 1))
-    return start, bisect.bisect_left(tokens.offsets, passage.end, lo=start, key=lambda span: span[0])
+    start = bisect.bisect_right(
+        tokens.offsets, passage.start, key=lambda span: max(span[1], span[0] + 1)
+    )
+    return start, bisect.bisect_left(
+        tokens.offsets, passage.end, lo=start, key=lambda span: span[0]
+    )
 
 
 def _check_fits(ids: array, window: int | None, n_embedded: int) -> None:

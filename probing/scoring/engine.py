@@ -45,6 +45,7 @@ class Piece(NamedTuple):
     start: int
     end: int
     logprob: float
+    unknown: bool
 
 
 class Engine(Protocol):

@@ -14,7 +14,7 @@ from probing.scoring.tuning import TunedModel
 from stimuli import Cloze, InputError
 
 # On a processor, larger batches only spill its cache.
-_CPU_TOKENS, _GPU_TOKENS = 1024, 16_384
+_CPU_TOKENS, _GPU_TOKENS = 512, 16_384
 _PLAIN_LOGITS_PER_TOKEN = 32_768  # where all logits are made, a larger vocabulary cuts the budget
 
 

@@ -53,7 +53,9 @@ class Forward:
         # Padding sees itself alone.
         ends = self._padded([tree.ends for tree in trees]).maximum(place + 1)
         sees = (place <= place[:, None]) & (place[:, None] < ends[:, None, None, :])
-        mask = torch.zeros_like(sees, dtype=self._dtype).masked_fill_(~sees, torch.finfo(self._dtype).min)
+        mask = torch.zeros_like(sees, dtype=self._dtype).masked_fill_(
+            ~sees, torch.finfo(self._dtype).min
+        )
         depths = self._padded([tree.depths for tree in trees])
         return {"input_ids": ids, "attention_mask": mask, "position_ids": depths}
 
@@ -78,7 +80,9 @@ class Forward:
 
         undo.callback(setattr, self, "head", None)
         self.head = Head(self.network)
-        undo.enter_context(self.network.get_output_embeddings().register_forward_pre_hook(intercept))
+        undo.enter_context(
+            self.network.get_output_embeddings().register_forward_pre_hook(intercept)
+        )
 
     def trim_last_block(self, undo: contextlib.ExitStack) -> None:
         def narrow(_part: nn.Module, inputs: tuple[torch.Tensor, ...]) -> tuple[torch.Tensor, ...]:

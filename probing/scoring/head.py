@@ -19,7 +19,9 @@ class Head:
         self._cap = getattr(network.config.get_text_config(), "final_logit_softcapping", None)
         size = _CPU_BLOCK_WORDS if self._weight.device.type == "cpu" else _GPU_BLOCK_WORDS
         self._size = size
-        self._blocks = [self._block(slice(first, first + size)) for first in range(0, len(self._weight), size)]
+        self._blocks = [
+            self._block(slice(first, first + size)) for first in range(0, len(self._weight), size)
+        ]
 
     def _block(self, words: slice) -> Callable[[torch.Tensor], torch.Tensor]:
         weight = self._weight[words].float()
@@ -28,7 +30,9 @@ class Head:
             return PackedLinear(weight, bias)
         return functools.partial(torch.nn.functional.linear, weight=weight, bias=bias)
 
-    def logprobs(self, hidden: torch.Tensor, rows: torch.Tensor, tokens: torch.Tensor) -> torch.Tensor:
+    def logprobs(
+        self, hidden: torch.Tensor, rows: torch.Tensor, tokens: torch.Tensor
+    ) -> torch.Tensor:
         """The log-probability of each of `tokens`, given the matching one of `hidden[rows]`."""
         hidden = hidden.to(self._weight.device, torch.float32)
         rows, tokens = rows.to(hidden.device), tokens.to(hidden.device)

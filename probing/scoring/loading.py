@@ -52,7 +52,9 @@ class LanguageModel:
     @classmethod
     def from_loaded(cls, model: Any, tokenizer: Any, settings: Settings) -> Self:
         if not isinstance(model, transformers.PreTrainedModel):
-            raise InputError(f"a model is a name, a path or a transformers model, not {model!r:.80}")
+            raise InputError(
+                f"a model is a name, a path or a transformers model, not {model!r:.80}"
+            )
         name = model.name_or_path or type(model).__name__
         kind = _kind(name, model.config, type(model).__name__)
         if model.get_output_embeddings() is None:
@@ -130,7 +132,9 @@ def _load_weights(
         placement: object = device
         if device.type == "cuda":
             with torch.device("meta"):
-                outline = auto_class.from_config(config, trust_remote_code=options["trust_remote_code"])
+                outline = auto_class.from_config(
+                    config, trust_remote_code=options["trust_remote_code"]
+                )
             if must_spread(device, outline.num_parameters() * precision.itemsize):
                 placement = "auto"
         model, report = auto_class.from_pretrained(
@@ -151,7 +155,9 @@ def _loading(name: str) -> Iterator[None]:
     logging = transformers.utils.logging
     verbosity = logging.get_verbosity()
     logging.set_verbosity_error()
-    hook = logging.set_tqdm_hook(lambda bar, args, options: bar(*args, **options | {"disable": True}))
+    hook = logging.set_tqdm_hook(
+        lambda bar, args, options: bar(*args, **options | {"disable": True})
+    )
     try:
         yield
     except InputError:

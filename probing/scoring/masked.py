@@ -14,7 +14,9 @@ def masked_rows(
     """`slots` gives the result number of each cloze's first target token."""
     pending: dict[tuple[int, ...], Row] = {}
     width = 0
-    for position in sorted(range(len(encoded)), key=lambda at: (-len(encoded[at].ids), encoded[at].ids)):
+    for position in sorted(
+        range(len(encoded)), key=lambda at: (-len(encoded[at].ids), encoded[at].ids)
+    ):
         cloze = encoded[position]
         if len(cloze.ids) != width or len(pending) * width > _MERGE_WITHIN_TOKENS:
             yield from pending.values()

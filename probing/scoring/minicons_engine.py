@@ -24,7 +24,10 @@ _TOKENS_AT_ONCE = 2048
 
 def minicons_scorer(model: LanguageModel) -> Any:
     tokenizer, device = copy.deepcopy(model.tokenizer), str(model.network.device)
-    if hasattr(model.network, "hf_device_map") and len(set(model.network.hf_device_map.values())) > 1:
+    if (
+        hasattr(model.network, "hf_device_map")
+        and len(set(model.network.hf_device_map.values())) > 1
+    ):
         device = "auto"
     tokenizer.batch_encode_plus = tokenizer.__call__  # transformers 5 dropped it
     tokenizer.padding_side = "right"

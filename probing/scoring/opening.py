@@ -40,7 +40,9 @@ def load_scorer(
     if dtype not in DTYPES:
         raise InputError(f"--dtype is one of {', '.join(DTYPES)}, not {dtype!r}")
     settings = Settings(device and str(device), dtype, trust_remote_code)
-    identity = {"engine": engine, "dtype": dtype} | ({"code": "remote"} if trust_remote_code else {})
+    identity = {"engine": engine, "dtype": dtype} | (
+        {"code": "remote"} if trust_remote_code else {}
+    )
     if not isinstance(name, (str, os.PathLike)):
         from probing.scoring.loading import LanguageModel
 

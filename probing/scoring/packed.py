@@ -57,7 +57,6 @@ class PackedLinear(nn.Module):
 
 
 def pack_linears(network: Any) -> None:
-    """Each is replaced in turn, so that the model is never in memory twice."""
     head = network.get_output_embeddings()
     for parent in [module for module in network.modules() if any(module.children())]:
         for name, layer in list(parent.named_children()):
@@ -66,6 +65,10 @@ def pack_linears(network: Any) -> None:
             weight = layer.weight.T if isinstance(layer, Conv1D) else layer.weight
             if can_pack(weight):
                 setattr(parent, name, PackedLinear(weight, layer.bias))
+    if any(isinstance(module, PackedLinear) for module in network.modules()):
+        # The checkpoint stays mapped in memory as long as any weight lies in it.
+        for weight in network.parameters():
+            weight.data = weight.data.clone()
 
 
 def _is_hooked(layer: nn.Module) -> bool:
@@ -75,7 +78,9 @@ def _is_hooked(layer: nn.Module) -> bool:
 def fuse_activations(network: Any, undo: contextlib.ExitStack) -> None:
     for parent in list(network.modules()):
         for linear_name, activation_name in _FUSABLE:
-            linear, activation = (getattr(parent, name, None) for name in (linear_name, activation_name))
+            linear, activation = (
+                getattr(parent, name, None) for name in (linear_name, activation_name)
+            )
             fused = _ACTIVATIONS.get(type(activation).__name__)
             if isinstance(linear, PackedLinear) and fused:
                 undo.callback(setattr, linear, "activation", linear.activation)

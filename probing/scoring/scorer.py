@@ -111,7 +111,9 @@ class Scorer:
         """The clozes that differ in what the model sees, and each given one's place among them."""
         given = [_checked(position, cloze) for position, cloze in enumerate(clozes)]
         if self.facts.kind != "masked":
-            given = [Cloze(cloze.context, cloze.target) if cloze.suffix else cloze for cloze in given]
+            given = [
+                Cloze(cloze.context, cloze.target) if cloze.suffix else cloze for cloze in given
+            ]
         seen: dict[Cloze, int] = {}
         places = np.array([seen.setdefault(cloze, len(seen)) for cloze in given], dtype=np.int64)
         return list(seen), places

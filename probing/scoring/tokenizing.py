@@ -62,11 +62,12 @@ def _backend(tokenizer: Any) -> Tokenizer:
     """Set so that nothing is cut or padded, and text that spells a special token stays text."""
     backend = tokenizer.backend_tokenizer
     if type(backend.model).__name__ == "Unigram":
-        # Its vocabulary lists the special tokens as very likely pieces of text.
+        # Its vocabulary would match the special tokens as pieces of text, so they are renamed.
         layout = json.loads(backend.to_str())
-        for place in tokenizer.all_special_ids:
-            if place < len(layout["model"]["vocab"]):
-                layout["model"]["vocab"][place][1] = -1e4
+        vocabulary = layout["model"]["vocab"]
+        for token in layout["added_tokens"]:
+            if token["special"] and token["id"] < len(vocabulary):
+                token["content"] = vocabulary[token["id"]][0] = "\0" + token["content"]
         backend = Tokenizer.from_str(json.dumps(layout))
     backend.no_padding()
     backend.no_truncation()

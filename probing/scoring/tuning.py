@@ -113,7 +113,7 @@ class TunedModel:
         return scores.reshape(-1, length)
 
     def _check_causal(self) -> None:
-        opening = self._expected[:2, :_SHARED - 1]
+        opening = self._expected[:2, : _SHARED - 1]
         if self._exact and np.ptp(opening, axis=0).max() > _NOISE_LIMIT:
             raise InputError(
                 f"{self._model.name} lets later words change earlier ones' probabilities, "

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 
 import pandas as pd
 
-from probing.scoring.engine import Piece
+from probing.scoring.engine import Piece, Score
 from stimuli.cloze import Passage
 
 
@@ -17,13 +17,13 @@ def token_table(scored: Iterable[tuple[Passage, list[Piece]]], per: str) -> pd.D
         if per == "word":
             units = list(_words(passage, pieces))
         else:
-            units = [(piece.token, piece.logprob, 1) for piece in pieces]
+            units = [(piece.token, piece.logprob, 1, int(piece.unknown)) for piece in pieces]
         positions += [position] * len(units)
         rows += [(number, *unit) for number, unit in enumerate(units, 1)]
-    return pd.DataFrame(rows, index=positions, columns=["position", per, "logprob", "n_tokens"])
+    return pd.DataFrame(rows, index=positions, columns=["position", per, *Score._fields])
 
 
-def _words(passage: Passage, pieces: list[Piece]) -> Iterator[tuple[str, float, int]]:
+def _words(passage: Passage, pieces: list[Piece]) -> Iterator[tuple[str, float, int, int]]:
     """A word is what stands between spaces, and takes the space before it."""
     words = list(re.compile(r"\S+").finditer(passage.text, passage.start, passage.end))
     ends = [word.end() for word in words]
@@ -35,4 +35,5 @@ def _words(passage: Passage, pieces: list[Piece]) -> Iterator[tuple[str, float, 
         members = list(group)
         last = max(first, bisect.bisect_left(ends, members[-1].end))  # a token may span a space
         text = passage.text[words[first].start() : ends[last]]
-        yield text, sum(piece.logprob for piece in members), len(members)
+        n_unknown = sum(piece.unknown for piece in members)
+        yield text, sum(piece.logprob for piece in members), len(members), n_unknown

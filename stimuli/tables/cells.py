@@ -36,7 +36,7 @@ def as_text(cell: object) -> str:
     if isinstance(cell, str):
         return cell
     if isinstance(cell, (datetime.date, datetime.time, list, dict, bytes)):
-        raise ValueError(f"holds a {type(cell).__name__} ({cell}), not text")
+        raise ValueError(f"holds a {type(cell).__name__} ({cell!s}), not text")
     return "" if is_blank(cell) else str(cell)
 
 

@@ -5,7 +5,7 @@ import itertools
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import pandas as pd
 
@@ -13,7 +13,7 @@ from stimuli.errors import InputError, row_error, source_of
 from stimuli.tables.cells import as_text, is_blank
 from stimuli.tables.formats import Grid, frame_grid, grids_of
 
-Source = str | os.PathLike[str] | pd.DataFrame
+Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 
 _HEADER_WITHIN_ROWS = 50
 
@@ -150,4 +150,4 @@ def _text_column(table: pd.DataFrame, column: str) -> pd.Series:
 def _tidy_suffix(suffix: str) -> str:
     """A space before a bracket, quotation mark or dash is meant. Any other is stray."""
     text = suffix.strip()
-    return " " + text if suffix[:1].isspace() and text and text[0] in "([{\"“‘«-–—$&" else text
+    return " " + text if suffix[:1].isspace() and text and text[0] in '([{"“‘«-–—$&' else text

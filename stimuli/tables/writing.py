@@ -27,19 +27,22 @@ def with_columns(table: pd.DataFrame, new: Mapping[str, object]) -> pd.DataFrame
     return table.assign(**new)
 
 
-def check_writable(path: Path) -> None:
+def check_writable(name: str | os.PathLike[str], *inputs: str | None) -> Path:
     """For use before long work, which a bad output name would waste."""
+    path = Path(name).expanduser()
+    if any(path.resolve() == Path(source).expanduser().resolve() for source in inputs if source):
+        raise InputError(f"{path} is the input. Give --out another name, so that it is not lost.")
     if path.suffix.lower() not in _WRITERS:
         raise InputError(f"{path}: the name must end in one of {', '.join(_WRITERS)}")
     path.parent.mkdir(parents=True, exist_ok=True)
     if path.is_dir() or not os.access(path.parent, os.W_OK):
         raise InputError(f"{path}: a file cannot be written there")
+    return path
 
 
 def write_table(table: pd.DataFrame, path: str | os.PathLike[str]) -> None:
     """Write the format that the name's ending says. The file appears whole or not at all."""
-    path = Path(path).expanduser()
-    check_writable(path)
+    path = check_writable(path)
     draft = path.with_name(f".{uuid.uuid4().hex}{path.suffix.lower()}")
     try:
         _WRITERS[draft.suffix](table, draft)

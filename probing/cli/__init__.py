@@ -1,0 +1,53 @@
+"""The `probe` command. Each command imports what it needs, so that `--help` is instant."""
+
+import atexit
+import gc
+import warnings
+from typing import Any
+
+import click
+
+from probing.cli import cache, run, score, stimuli
+from probing.version import VERSION
+
+
+class _Commands(click.Group):
+    def invoke(self, context: click.Context) -> Any:
+        """Give bad input as one message, and warnings without their source lines."""
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_: click.echo(f"Note: {message}", err=True)
+            try:
+                return super().invoke(context)
+            except BrokenPipeError:
+                raise
+            except OSError as error:
+                place = f"{error.filename}: " if error.filename else ""
+                raise click.ClickException(f"{place}{error.strerror or error}") from error
+            except ValueError as error:
+                from stimuli import InputError
+
+                if isinstance(error, InputError):
+                    raise click.ClickException(str(error)) from error
+                raise
+
+
+@click.group(
+    cls=_Commands,
+    commands=[run.command, stimuli.command, score.command, cache.command],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(VERSION, prog_name="probe")
+def main() -> None:
+    """Measure typicality in language models.
+
+    Start with: probe run --model bert-base-cased --task tsv
+    """
+
+
+def start() -> None:
+    """The process's entry point."""
+    # torch and transformers make a million lasting objects, which the collector would keep
+    # walking, on import and again on exit. That is a quarter of a short run.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
+    main(prog_name="probe")

@@ -1,0 +1,104 @@
+"""Options that several commands share. Their names are the Python keywords."""
+
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from probing.tasks import TASKS
+
+Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+
+
+def _together(*options: Decorator) -> Decorator:
+    def decorate(command: Callable[..., Any]) -> Callable[..., Any]:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+def _columns(_context: click.Context, _option: click.Parameter, text: str | None) -> dict[str, str]:
+    pairs = [pair.partition("=") for pair in text.split(",")] if text else []
+    if not all(name.strip() and heading.strip() for name, _, heading in pairs):
+        raise click.BadParameter("write it as item=HEADING,category=HEADING")
+    return {name.strip().lower(): heading.strip() for name, _, heading in pairs}
+
+
+TASK_HELP = "tsv: sentence verification. cbi: category-based induction."
+task = click.option("--task", required=True, type=click.Choice(list(TASKS)), help=TASK_HELP)
+model = click.option("--model", required=True, help="A name on huggingface.co, or a folder.")
+out_file = click.option(
+    "--out", required=True, metavar="FILE", help="A .csv, .tsv, .xlsx, .jsonl or .parquet file."
+)
+out_folder = click.option(
+    "--out", default="results", show_default=True, metavar="FOLDER", help="Where run folders go."
+)
+as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON alone.")
+
+text = _together(
+    click.option(
+        "--columns",
+        callback=_columns,
+        metavar="NAME=HEADING,…",
+        help="Your file's headings, as in item=Word,rating=Mean.",
+    ),
+    click.option("--encoding", help="Your file's encoding, if it is not Unicode: windows-1252, …"),
+    click.option(
+        "--separator", default=" ", help='What precedes a target: "" for scripts without spaces.'
+    ),
+)
+
+design = _together(
+    click.option(
+        "--norms", metavar="rosch1975|FILE", help="Items and ratings.  [default: rosch1975]"
+    ),
+    click.option(
+        "--most-typical",
+        type=click.Choice(["high", "low"]),
+        help="Which end of your ratings is typical.",
+    ),
+    click.option("--stimuli", metavar="FILE", help="Ready-made stimuli, in place of norms."),
+    click.option("--templates", metavar="FILE", help="A TOML file of sentences and nonce words."),
+    click.option("--categories", metavar="A,B", help="Only these categories."),
+    click.option(
+        "--quick", is_flag=True, help="For cbi, one nonce word a frame: a fifth of the work."
+    ),
+    click.option(
+        "--seed",
+        default=0,
+        type=click.IntRange(0),
+        show_default=True,
+        help="For word orders and intervals.",
+    ),
+    text,
+)
+
+scoring = _together(
+    click.option(
+        "--pll",
+        type=click.Choice(["original", "word-l2r", "target-l2r"]),
+        help="What a masked model has hidden.  [default: the task's rule, else word-l2r]",
+    ),
+    click.option("--device", help="cpu, mps, cuda or cuda:N.  [default: the best there is]"),
+    click.option(
+        "--dtype",
+        default="float32",
+        show_default=True,
+        type=click.Choice(["float32", "bfloat16", "float16"]),
+        help="Half precision is faster, and moves scores.",
+    ),
+    click.option("--revision", help="The model's branch, tag or commit."),
+    click.option(
+        "--engine",
+        default="fast",
+        show_default=True,
+        type=click.Choice(["fast", "minicons"]),
+        help="minicons is a slower, independent check.",
+    ),
+    click.option(
+        "--cache/--no-cache", default=True, help="Reuse and save scores.  [default: cache]"
+    ),
+    click.option("--trust-remote-code", is_flag=True, help="Run code that comes with the model."),
+)

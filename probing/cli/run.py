@@ -1,0 +1,25 @@
+import json
+from typing import Any
+
+import click
+
+from probing.cli import options
+
+
+@click.command("run")
+@options.model
+@options.task
+@options.design
+@options.scoring
+@options.out_folder
+@options.as_json
+def command(as_json: bool, **settings: Any) -> None:
+    """Run one model on one task, and compare it with people."""
+    from probing.cli.printing import print_summary
+    from probing.running import run
+
+    summary = run(**settings).summary
+    if as_json:
+        click.echo(json.dumps(summary, indent=2))
+    else:
+        print_summary(summary)

@@ -1,0 +1,38 @@
+from typing import Any
+
+import click
+
+from probing.cli import options
+
+
+@click.command("score")
+@click.argument("file")
+@options.model
+@options.out_file
+@click.option("--per", type=click.Choice(["token", "word"]), help="A row for each, in the targets.")
+@options.text
+@options.scoring
+def command(
+    file: str,
+    model: str,
+    out: str,
+    per: str | None,
+    columns: dict[str, str],
+    encoding: str | None,
+    separator: str,
+    pll: str | None,
+    **settings: Any,
+) -> None:
+    """Add log-probabilities to any table of contexts and targets.
+
+    FILE has the columns context, target and, if you like, suffix.
+    """
+    from probing.score_table import read_clozes, score_table
+    from probing.scoring.opening import load_scorer
+    from stimuli.tables import check_writable, write_table
+
+    check_writable(out, file)
+    table = read_clozes(file, columns, encoding)
+    scored = score_table(table, load_scorer(model, **settings), pll, separator, per)
+    write_table(scored, out)
+    click.echo(f"Wrote {len(scored):,} rows to {out}", err=True)

@@ -1,0 +1,90 @@
+"""A finished run, in memory and as a folder."""
+
+import json
+import os
+import shutil
+import uuid
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from stimuli import InputError, write_table
+from stimuli.tables import numbers, read_table
+
+FORMAT = 1
+SUMMARY = "summary.json"
+
+
+@dataclass(frozen=True)
+class Run:
+    summary: dict[str, Any]
+    tables: dict[str, pd.DataFrame]
+
+    @property
+    def items(self) -> pd.DataFrame:
+        return self.tables["items"]
+
+    @property
+    def scores(self) -> pd.DataFrame:
+        return self.tables["scores"]
+
+    def __repr__(self) -> str:
+        return f"<Run rho={self.summary['rho']} {self.summary['signature']}>"
+
+
+def describe_tables(tables: dict[str, pd.DataFrame]) -> dict[str, Any]:
+    """What it takes to read the CSV files back, and to see that they are whole."""
+    return {
+        name: {
+            "rows": len(table),
+            "numbers": table.select_dtypes("number").dtypes.map(str).to_dict(),
+        }
+        for name, table in tables.items()
+    }
+
+
+def save_run(run: Run, folder: Path) -> None:
+    """The folder appears whole or not at all."""
+    draft = folder.with_name(f".{uuid.uuid4().hex}")
+    draft.mkdir(parents=True)
+    try:
+        for name, table in run.tables.items():
+            write_table(table, draft / f"{name}.csv")
+        text = json.dumps(run.summary, indent=2, ensure_ascii=False, allow_nan=False)
+        (draft / SUMMARY).write_text(text + "\n", encoding="utf-8")
+        try:
+            draft.rename(folder)
+        except OSError:
+            # The same settings have been run before. Whatever the user has added there stays.
+            for file in sorted(draft.iterdir()):
+                file.replace(folder / file.name)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+def load_summary(folder: Path) -> dict[str, Any]:
+    try:
+        summary = json.loads((folder / SUMMARY).read_text(encoding="utf-8"))
+        found = int(summary["format"])
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise InputError(f"{folder} has no readable {SUMMARY} ({error})") from None
+    if found > FORMAT:
+        raise InputError(f"{folder} has format {found}, from a later release. Upgrade to read it.")
+    return {**summary, "folder": str(folder)}
+
+
+def load_run(folder: str | os.PathLike[str]) -> Run:
+    """Open a run folder."""
+    summary = load_summary(Path(folder).expanduser())
+    return Run(summary, {name: load_table(summary, name) for name in summary["tables"]})
+
+
+def load_table(summary: dict[str, Any], name: str) -> pd.DataFrame:
+    path, layout = Path(summary["folder"]) / f"{name}.csv", summary["tables"][name]
+    table = read_table(path, ["category", *layout["numbers"]])
+    if len(table) != layout["rows"]:
+        raise InputError(f"{path} has {len(table)} rows, and the run wrote {layout['rows']}")
+    table = table.assign(**{column: numbers(table, column) for column in layout["numbers"]})
+    return table.astype(layout["numbers"]).infer_objects().reset_index(drop=True)

@@ -1,0 +1,55 @@
+import os
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+from hypothesis import settings
+
+from probing.cli import main
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _own_folders(tmp_path, monkeypatch):
+    monkeypatch.setenv("PROBE_CACHE_DIR", str(tmp_path / "cache"))
+    monkeypatch.chdir(tmp_path)
+
+
+_REFERENCE = (
+    os.environ.get("PROBE_REFERENCE_DATA") and Path(os.environ["PROBE_REFERENCE_DATA"]).resolve()
+)
+
+
+@pytest.fixture(scope="session")
+def reference():
+    if not _REFERENCE:
+        pytest.skip("PROBE_REFERENCE_DATA does not name the folder of reference data")
+    return _REFERENCE
+
+
+@pytest.fixture(scope="session")
+def tiny_causal(tmp_path_factory):
+    from tests.tiny import save_tiny
+
+    return save_tiny("gpt2", tmp_path_factory.mktemp("models") / "tiny-gpt2")
+
+
+@pytest.fixture(scope="session")
+def tiny_masked(tmp_path_factory):
+    from tests.tiny import save_tiny
+
+    return save_tiny("bert", tmp_path_factory.mktemp("models") / "tiny-bert")
+
+
+@pytest.fixture
+def probe():
+    """Runs the command, and checks that it ends as expected and never with a traceback."""
+
+    def invoke(*words, fails=False):
+        result = CliRunner().invoke(main, list(map(str, words)), catch_exceptions=False)
+        assert bool(result.exit_code) == fails, result.output
+        return result
+
+    return invoke

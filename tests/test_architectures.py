@@ -1,0 +1,123 @@
+"""The tuned paths against a plain forward pass."""
+
+import functools
+
+import pytest
+import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from probing import load_scorer
+from probing.scoring.engine import PLL_RULES
+from probing.scoring.tuning import KNOWN_FAMILIES
+from stimuli import Cloze
+from tests.tiny import CAUSAL, MASKED, plain_score, tiny
+
+WORDS = st.sampled_from(["a", "robin", "is", "jabberwock", "birds"])
+NO_TREES = {"bloom", "mamba", "mpt", "openai-gpt"}
+
+
+@st.composite
+def branching_clozes(draw):
+    """Stretches of a few stems, so that texts repeat, nest and branch."""
+    stems = draw(st.lists(st.lists(WORDS, min_size=10, max_size=10), min_size=1, max_size=2))
+    return [
+        Cloze(
+            " ".join(draw(st.sampled_from(stems))[: draw(st.integers(0, 10))]),
+            " ".join(draw(st.lists(WORDS, min_size=1, max_size=2))),
+            draw(st.sampled_from(["", "."])),
+        )
+        for _ in range(draw(st.integers(3, 10)))
+    ]
+
+
+@functools.lru_cache(maxsize=2)
+def model_and_scorer(family, padding_side="right"):
+    model, tokenizer = tiny(family)
+    tokenizer.padding_side = padding_side
+    return model, tokenizer, load_scorer(model, tokenizer=tokenizer)
+
+
+@pytest.mark.parametrize("family", [*MASKED, *CAUSAL])
+@settings(max_examples=8)
+@given(
+    clozes=branching_clozes(),
+    budget=st.sampled_from([1, 40, 1024]),
+    side=st.sampled_from(["left", "right"]),
+    pll=st.sampled_from(PLL_RULES),
+)
+def test_tuned_equals_plain(family, clozes, budget, side, pll):
+    model, tokenizer, scorer = model_and_scorer(family, side)
+    pll = pll if family in MASKED else None
+    scorer.engine.token_budget = budget
+    expected = [plain_score(model, tokenizer, cloze, pll) for cloze in clozes]
+    assert scorer.score(clozes, pll)["logprob"].tolist() == pytest.approx(expected, abs=3e-4)
+    backwards = scorer.score(clozes[::-1], pll)["logprob"].tolist()
+    assert backwards == pytest.approx(expected[::-1], abs=3e-4)
+    shortcuts = scorer.engine.tuned.shortcuts
+    assert ("trees" in shortcuts) == (family in CAUSAL.keys() - NO_TREES)
+    if family in KNOWN_FAMILIES:
+        assert {"head", "activations", "last block"} <= set(shortcuts)
+
+
+def test_every_known_family_is_tested():
+    assert MASKED.keys() | CAUSAL.keys() >= KNOWN_FAMILIES
+
+
+def test_many_rows_of_trees_with_long_shared_contexts():
+    model, tokenizer, scorer = model_and_scorer("llama")
+    contexts = ["A robin is a bird. " * repeats + "A" for repeats in (0, 1, 25)]
+    clozes = [Cloze(context, f"wug {number} fep") for context in contexts for number in range(50)]
+    expected = [plain_score(model, tokenizer, cloze) for cloze in clozes]
+    assert scorer.score(clozes)["logprob"].tolist() == pytest.approx(expected, abs=3e-4)
+
+
+@pytest.mark.parametrize("family", ["bert", "llama", "bloom"])
+def test_half_precision_is_close_and_skips_unproven_shortcuts(family):
+    model, tokenizer = tiny(family, initializer_range=0.05)
+    clozes = [Cloze("A robin is a", "bird"), Cloze("A robin is", "a jabberwock")]
+    scorer = load_scorer(model, tokenizer=tokenizer, dtype="bfloat16")
+    pll = "original" if family in MASKED else None
+    expected = [plain_score(model, tokenizer, cloze, pll) for cloze in clozes]
+    assert scorer.score(clozes, pll)["logprob"].tolist() == pytest.approx(expected, abs=0.05)
+    assert bool(scorer.engine.tuned.shortcuts) == (family != "bloom")
+
+
+def test_a_loaded_model_is_copied_with_its_hooks_and_left_as_it_was():
+    model, tokenizer = tiny("gpt2")
+    model.transformer.h[1].mlp.c_fc.register_forward_hook(lambda _layer, _inputs, out: out * 3)
+    cloze = Cloze("A robin is a", "bird")
+    expected, layout = plain_score(model, tokenizer, cloze), str(model)
+    scorer = load_scorer(model.train(), tokenizer=tokenizer)
+    torch.nn.init.zeros_(model.lm_head.weight)
+    assert scorer.score([cloze])["logprob"][0] == pytest.approx(expected, abs=1e-4)
+    assert model.training
+    assert str(model) == layout
+
+
+def test_batches_shrink_after_running_out_of_memory():
+    model, tokenizer = tiny("bert")
+    clozes = [Cloze(f"Number {number} is a", "bird", ".") for number in range(60)]
+    expected = [plain_score(model, tokenizer, cloze, "original") for cloze in clozes]
+
+    def small_device(_layer, inputs):
+        if inputs[0].numel() > 100:
+            raise torch.OutOfMemoryError
+
+    model.get_input_embeddings().register_forward_pre_hook(small_device)
+    scorer = load_scorer(model, tokenizer=tokenizer)
+    assert scorer.score(clozes)["logprob"].tolist() == pytest.approx(expected, abs=1e-4)
+    assert scorer.engine.token_budget < 200
+    with pytest.raises(ValueError, match="too little memory"):
+        scorer.score([Cloze("very " * 120, "long")])
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
+@pytest.mark.parametrize("name", ["distilgpt2", "distilroberta-base"])
+def test_gpu_agrees_with_cpu(name):
+    clozes = [Cloze(f"Number {number} can dax.", "All birds can dax.") for number in range(100)]
+    cpu, gpu = (load_scorer(name, device=device, cache=False) for device in ("cpu", "cuda"))
+    assert gpu.score(clozes)["logprob"].tolist() == pytest.approx(
+        cpu.score(clozes)["logprob"], abs=1e-3
+    )
+    assert gpu.engine.tuned.shortcuts == cpu.engine.tuned.shortcuts
