@@ -1,13 +1,17 @@
 """Progress on standard error: a bar in a terminal or notebook, a line now and then in a log."""
 
+import contextlib
 import sys
 import time
+from collections.abc import Iterator, Sequence
+from typing import TypeVar
 
 from tqdm.auto import tqdm
 
 _ESTIMATE_AFTER_SECONDS = 10
 _LONG_SECONDS = 180
 _LOG_EVERY_SECONDS = 60
+_Thing = TypeVar("_Thing")
 
 
 def say(message: str) -> None:
@@ -48,6 +52,13 @@ class Progress:
 
     def close(self) -> None:
         self._bar.close()
+
+
+def tracked(label: str, things: Sequence[_Thing], sizes: Sequence[float]) -> Iterator[_Thing]:
+    with contextlib.closing(Progress(label, sum(sizes))) as progress:
+        for thing, size in zip(things, sizes, strict=True):
+            yield thing
+            progress.advance(size)
 
 
 def _duration(seconds: float) -> str:

@@ -1,15 +1,13 @@
 """A finished run, in memory and as a folder."""
 
-import json
 import os
-import shutil
-import uuid
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from probing.folders import drafted, read_versioned, write_json
 from stimuli import InputError, write_table
 from stimuli.tables import numbers, read_table
 
@@ -46,33 +44,14 @@ def describe_tables(tables: dict[str, pd.DataFrame]) -> dict[str, Any]:
 
 
 def save_run(run: Run, folder: Path) -> None:
-    """The folder appears whole or not at all."""
-    draft = folder.with_name(f".{uuid.uuid4().hex}")
-    draft.mkdir(parents=True)
-    try:
+    with drafted(folder) as draft:
         for name, table in run.tables.items():
             write_table(table, draft / f"{name}.csv")
-        text = json.dumps(run.summary, indent=2, ensure_ascii=False, allow_nan=False)
-        (draft / SUMMARY).write_text(text + "\n", encoding="utf-8")
-        try:
-            draft.rename(folder)
-        except OSError:
-            # The same settings have been run before. Whatever the user has added there stays.
-            for file in sorted(draft.iterdir()):
-                file.replace(folder / file.name)
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)
+        write_json(draft / SUMMARY, run.summary)
 
 
 def load_summary(folder: Path) -> dict[str, Any]:
-    try:
-        summary = json.loads((folder / SUMMARY).read_text(encoding="utf-8"))
-        found = int(summary["format"])
-    except (OSError, ValueError, KeyError, TypeError) as error:
-        raise InputError(f"{folder} has no readable {SUMMARY} ({error})") from None
-    if found > FORMAT:
-        raise InputError(f"{folder} has format {found}, from a later release. Upgrade to read it.")
-    return {**summary, "folder": str(folder)}
+    return read_versioned(folder / SUMMARY, FORMAT) | {"folder": str(folder)}
 
 
 def load_run(folder: str | os.PathLike[str]) -> Run:

@@ -20,6 +20,7 @@ from peers import CONTENDERS
 
 from probing import load_scorer
 from probing.scoring.devices import pick_device
+from probing.scoring.engine import Rule
 from probing.scoring.masked import masked_rows
 from probing.scoring.packed import PackedLinear, can_pack
 from stimuli import Cloze, make_stimuli
@@ -85,7 +86,7 @@ def product_rate(device: torch.device) -> float:
 def needed_operations(name: str, clozes: list[Cloze]) -> float:
     """In matrix products, with no padding and no input or prefix fed twice."""
     engine = load_scorer(name, device="cpu", cache=False).engine
-    model, encoded = engine.model, engine.encoder.encode(clozes, " ")
+    model, encoded = engine.model, engine.encoder.encode(clozes, Rule(None))
     if model.kind == "masked":
         rows = list(masked_rows(encoded, [0] * len(encoded), -1, "original"))
         fed, scored = sum(len(row.ids) for row in rows), len(rows)

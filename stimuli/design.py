@@ -13,6 +13,7 @@ class Design:
 
     norms: Source | None = None
     stimuli: Source | None = None
+    texts: Source | None = None
     most_typical: str | None = None
     columns: Mapping[str, str] | None = None
     encoding: str | None = None

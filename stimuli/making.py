@@ -4,7 +4,7 @@ from typing import Any, Protocol
 
 import pandas as pd
 
-from stimuli import induction, verification
+from stimuli import bridge, induction, rating, twoway, verification
 from stimuli.design import Design
 from stimuli.errors import InputError, refuse_first, source_of
 from stimuli.norms import (
@@ -36,7 +36,13 @@ class Generator(Protocol):
     def quick(self, stimuli: pd.DataFrame, /) -> pd.DataFrame: ...
 
 
-GENERATORS: dict[str, Generator] = {"tsv": verification, "cbi": induction}
+GENERATORS: dict[str, Generator] = {
+    "tsv": verification,
+    "cbi": induction,
+    "bridge": bridge,
+    "twoway": twoway,
+    "rate": rating,
+}
 
 
 def make_stimuli(task: str, **options: Any) -> pd.DataFrame:
@@ -72,10 +78,8 @@ def _generated(generator: Generator, design: Design) -> pd.DataFrame:
 
 
 def _read(source: Source, generator: Generator, design: Design) -> pd.DataFrame:
-    if design.norms is not None or design.templates is not None:
-        raise InputError(
-            "--stimuli takes the place of --norms and --templates: give one or the other"
-        )
+    if any(given is not None for given in (design.norms, design.templates, design.texts)):
+        raise InputError("--stimuli takes the place of --norms, --templates and --texts")
     table = read_table(
         source,
         [*ITEM, *generator.REQUIRED],

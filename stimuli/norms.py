@@ -49,12 +49,14 @@ def load_norms(
     return with_typicality(table, most_typical)
 
 
+def tidy_names(names: pd.Series) -> pd.Series:
+    return names.map(lambda name: unicodedata.normalize("NFC", " ".join(name.split())))
+
+
 def tidy_items(table: pd.DataFrame) -> pd.DataFrame:
     """Give names that differ only in case or spacing one spelling, the first in the table."""
     for column in ITEM:
-        table[column] = table[column].map(
-            lambda name: unicodedata.normalize("NFC", " ".join(name.split()))
-        )
+        table[column] = tidy_names(table[column])
         refuse_first(table, table[column] == "", f"the {column} is empty")
     table["category"] = table.groupby(table["category"].str.lower())["category"].transform("first")
     same_item = [table["category"], table["item"].str.lower()]

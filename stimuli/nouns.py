@@ -24,6 +24,12 @@ class Noun:
     def form(self, name: str) -> str:
         if name == "indefinite":
             return f"{self.form('article')} {self.form('name')}".strip()
+        if name == "countable":  # "bird", but "type of furniture"
+            return (
+                self.form("indefinite").partition(" ")[2]
+                if self.form("article")
+                else self.form("name")
+            )
         if name not in self.fields:
             raise InputError(
                 f"a template needs the {name} of {self.fields['name']!r}. Give it in a column "

@@ -28,6 +28,9 @@ _SHAPE = {
         "words": {_ANY: [str]},
         "frames": [{"predicate": str, "words": (str, [str]), "only": [str], "except": [str]}],
     },
+    "bridge": {"frames": [str]},
+    "twoway": {"verification": [str], "generation": [str], "prior": [str]},
+    "rate": {"prompts": [str], "scale": [str]},
     "categories": {_ANY: {_ANY: str}},
 }
 

@@ -15,6 +15,12 @@ OPTIONAL = ("suffix", "frame")
 
 def generate(norms: pd.DataFrame, templates: Templates, design: Design) -> pd.DataFrame:
     sentences = templates.need("tsv", "sentences")
+    return fill_sentences(norms, sentences, templates, design)
+
+
+def fill_sentences(
+    norms: pd.DataFrame, sentences: list[str], templates: Templates, design: Design
+) -> pd.DataFrame:
     clozes = [
         fill_cloze(sentence, design.separator, item=item, category=category.noun)
         for item, category in templates.lexicon.items(norms)

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from probing import load_scorer, run
-from probing.analysis import correlations
+from probing.analysis import bootstrap
 from probing.analysis.confounds import pooled_r_squared
 from probing.tasks import induction
 from stimuli import Cloze, load_norms, make_stimuli
@@ -45,7 +45,7 @@ def test_verification(name, reference, results):
 
 
 def test_the_induction_analysis(cbi_scores, results, monkeypatch):
-    monkeypatch.setattr(correlations, "RESAMPLES", 10)
+    monkeypatch.setattr(bootstrap, "RESAMPLES", 10)
     assert cbi_scores["model"].nunique() == 19
     for name, scores in cbi_scores.groupby("model"):
         figures = induction.analyse(scores, seed=0).figures

@@ -1,5 +1,6 @@
 """Taking two confounds out of induction scores, by regression within each cell."""
 
+import warnings
 from typing import Any
 
 import numpy as np
@@ -21,7 +22,11 @@ def _fit(strength: np.ndarray, regressors: np.ndarray) -> Any:
 
     centred = regressors - regressors.mean(axis=0)
     centred[:, centred.std(axis=0) < _noise(strength)] = 0  # or the fit would chase that noise
-    return OLS(strength, np.column_stack([np.ones(len(strength)), centred]), hasconst=True).fit()
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".*rank-deficient")  # the residuals are still unique
+        return OLS(
+            strength, np.column_stack([np.ones(len(strength)), centred]), hasconst=True
+        ).fit()
 
 
 def _noise(strength: np.ndarray) -> float:

@@ -1,29 +1,22 @@
 """Rank correlations between item scores and human typicality."""
 
+import math
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-RESAMPLES = 2000
-MIN_ITEMS = 3
-_SAME_WITHIN = 1e-9  # what averaging equal numbers can leave between them
-_RESAMPLED_VALUES_AT_ONCE = 2_000_000
+from probing.analysis.bootstrap import MIN_ITEMS, interval, resampled_rhos, resampled_within
+
+SAME_WITHIN = 1e-9  # what averaging equal numbers can leave between them
 
 
-def _ranks(values: np.ndarray) -> np.ndarray:
-    """Centred and scaled to length 1 along the last axis; NaN where all values tie."""
-    ranks = pd.DataFrame(np.atleast_2d(values)).rank(axis=1).to_numpy()
-    ranks = ranks - (ranks.shape[1] + 1) / 2
-    with np.errstate(invalid="ignore"):
-        return (ranks / np.linalg.norm(ranks, axis=1, keepdims=True)).reshape(np.shape(values))
-
-
-def spearman(first: Any, second: Any) -> Any:
-    """Along the last axis. NaN where it is undefined."""
-    if np.shape(first)[-1] < MIN_ITEMS:
-        return np.full(np.shape(first)[:-1], np.nan)[()]
-    return (_ranks(np.asarray(first)) * _ranks(np.asarray(second))).sum(-1).clip(-1, 1)
+def spearman(first: Any, second: Any) -> float:
+    """NaN where it is undefined."""
+    ranks = [pd.Series(np.asarray(values)).rank() for values in (first, second)]
+    if len(first) < MIN_ITEMS or min(rank.nunique() for rank in ranks) < 2:
+        return math.nan
+    return float(np.corrcoef(ranks)[0, 1])
 
 
 def number(value: Any) -> float | None:
@@ -35,7 +28,7 @@ def rescale(items: pd.DataFrame, column: str) -> pd.Series:
     """To 0..1 within each category. A category with no spread gets NaN."""
     groups = items.groupby("category")[column]
     low, spread = groups.transform("min"), groups.transform("max") - groups.transform("min")
-    return (items[column] - low) / spread.where(spread > _SAME_WITHIN)
+    return (items[column] - low) / spread.where(spread > SAME_WITHIN)
 
 
 def compared(items: pd.DataFrame, rescaled: bool, column: str = "score") -> pd.DataFrame:
@@ -47,51 +40,46 @@ def compared(items: pd.DataFrame, rescaled: bool, column: str = "score") -> pd.D
     return pairs.sort_values(["category", "item"], key=lambda names: names.str.lower())
 
 
-def bootstrap(
-    pairs: pd.DataFrame, seed: int, column: str = "score", within: bool = False
-) -> np.ndarray:
-    """`rho` (or `rho_within`) in each resample of the items, drawn within their categories."""
-    scores, typicality = pairs[column].to_numpy(), pairs["typicality"].to_numpy()
-    members = list(pairs.groupby("category", sort=False).indices.values())
-    rng, found = np.random.default_rng(seed), []
-    for count in map(
-        len,
-        np.array_split(
-            range(RESAMPLES),
-            min(RESAMPLES, 1 + RESAMPLES * len(pairs) // _RESAMPLED_VALUES_AT_ONCE),
-        ),
-    ):
-        draws = [rng.choice(places, (count, len(places))) for places in members]
-        rhos = [
-            spearman(scores[at], typicality[at]) for at in (draws if within else [np.hstack(draws)])
-        ]
-        found.append(pd.DataFrame(rhos).mean().to_numpy())
-    return np.concatenate(found)
-
-
-def interval(resampled: np.ndarray) -> list[float] | None:
-    defined = resampled[~np.isnan(resampled)]
-    return np.percentile(defined, [2.5, 97.5]).tolist() if len(defined) else None
-
-
 def rho_and_interval(pairs: pd.DataFrame, seed: int) -> tuple[float | None, list[float] | None]:
     rho = number(spearman(pairs["score"], pairs["typicality"]))
-    # With one item a category, resampling within categories would always draw the same items.
-    strata = (
-        pairs if pairs["category"].value_counts().min() >= MIN_ITEMS else pairs.assign(category="")
-    )
-    return rho, None if rho is None else interval(bootstrap(strata, seed))
+    return rho, None if rho is None else interval(resampled_rhos(pairs, ["score"], seed))
+
+
+def _by_category(pairs: pd.DataFrame) -> dict[str, float | None]:
+    return {
+        category: number(spearman(group["score"], group["typicality"]))
+        for category, group in pairs.groupby("category")
+    }
+
+
+def rho_within(pairs: pd.DataFrame) -> float | None:
+    return number(pd.Series(_by_category(pairs), dtype=float).mean())
+
+
+def by_frame(scores: pd.DataFrame) -> dict[str, Any]:
+    """How much of a result is wording: each frame's figures alone, if there are several."""
+    if "frame" not in scores or scores["frame"].nunique() < 2:
+        return {}
+    frames = {
+        frame: compared(rows, rescaled=False) for frame, rows in scores.groupby("frame", sort=False)
+    }
+    return {
+        "by_frame": {
+            frame: {
+                "rho": number(spearman(pairs["score"], pairs["typicality"])),
+                "rho_within": rho_within(pairs),
+            }
+            for frame, pairs in frames.items()
+        }
+    }
 
 
 def agreement(items: pd.DataFrame, rescaled: bool, seed: int) -> dict[str, Any]:
     """The figures that every task reports."""
     pairs = compared(items, rescaled)
     rho, ci = rho_and_interval(pairs, seed)
-    by_category = dict.fromkeys(items["category"]) | {
-        category: number(spearman(group["score"], group["typicality"]))
-        for category, group in pairs.groupby("category")
-    }
-    within = number(pd.Series(by_category, dtype=float).mean())
+    by_category = dict.fromkeys(items["category"]) | _by_category(pairs)
+    within = rho_within(pairs)
     return {
         "n_items": len(items),
         "n_unrated": int(items["typicality"].isna().sum()),
@@ -100,7 +88,7 @@ def agreement(items: pd.DataFrame, rescaled: bool, seed: int) -> dict[str, Any]:
         "ci": ci,
         "why_undefined": None if rho is not None else _why_undefined(items),
         "rho_within": within,
-        "ci_within": None if within is None else interval(bootstrap(pairs, seed, within=True)),
+        "ci_within": None if within is None else interval(resampled_within(pairs, seed)),
         "by_category": by_category,
     }
 

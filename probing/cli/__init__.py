@@ -1,13 +1,12 @@
 """The `probe` command. Each command imports what it needs, so that `--help` is instant."""
 
-import atexit
-import gc
 import warnings
 from typing import Any
 
 import click
 
-from probing.cli import cache, run, score, stimuli
+from probing.cli import cache, classifier, ngram, report, run, score, stimuli, sweep
+from probing.process import prepare_for_large_imports
 from probing.version import VERSION
 
 
@@ -33,7 +32,9 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[run.command, stimuli.command, score.command, cache.command],
+    commands=[
+        module.command for module in (run, sweep, report, stimuli, score, ngram, classifier, cache)
+    ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(VERSION, prog_name="probe")
@@ -46,8 +47,5 @@ def main() -> None:
 
 def start() -> None:
     """The process's entry point."""
-    # torch and transformers make a million lasting objects, which the collector would keep
-    # walking, on import and again on exit. That is a quarter of a short run.
-    gc.set_threshold(200_000)
-    atexit.register(gc.freeze)
+    prepare_for_large_imports()
     main(prog_name="probe")

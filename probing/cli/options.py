@@ -10,7 +10,7 @@ from probing.tasks import TASKS
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 
-def _together(*options: Decorator) -> Decorator:
+def together(*options: Decorator) -> Decorator:
     def decorate(command: Callable[..., Any]) -> Callable[..., Any]:
         for option in reversed(options):
             command = option(command)
@@ -26,9 +26,15 @@ def _columns(_context: click.Context, _option: click.Parameter, text: str | None
     return {name.strip().lower(): heading.strip() for name, _, heading in pairs}
 
 
-TASK_HELP = "tsv: sentence verification. cbi: category-based induction."
+TASK_HELP = (
+    "tsv: sentence verification. cbi: category-based induction. bridge: a classifier's tau. "
+    "twoway: both directions, the closest to people. rate: ask a chat model for a rating."
+)
+fine_tune = click.option("--fine-tune", is_flag=True, help="For bridge: train the encoder too.")
 task = click.option("--task", required=True, type=click.Choice(list(TASKS)), help=TASK_HELP)
-model = click.option("--model", required=True, help="A name on huggingface.co, or a folder.")
+model = click.option(
+    "--model", required=True, help="A name on huggingface.co, a folder, a KenLM file, or frequency."
+)
 out_file = click.option(
     "--out", required=True, metavar="FILE", help="A .csv, .tsv, .xlsx, .jsonl or .parquet file."
 )
@@ -37,7 +43,7 @@ out_folder = click.option(
 )
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON alone.")
 
-text = _together(
+reading = together(
     click.option(
         "--columns",
         callback=_columns,
@@ -45,12 +51,22 @@ text = _together(
         help="Your file's headings, as in item=Word,rating=Mean.",
     ),
     click.option("--encoding", help="Your file's encoding, if it is not Unicode: windows-1252, …"),
+)
+
+text = together(
+    reading,
     click.option(
         "--separator", default=" ", help='What precedes a target: "" for scripts without spaces.'
     ),
 )
 
-design = _together(
+loading = together(
+    click.option("--device", help="cpu, mps, cuda or cuda:N.  [default: the best there is]"),
+    click.option("--revision", help="The model's branch, tag or commit."),
+    click.option("--trust-remote-code", is_flag=True, help="Run code that comes with the model."),
+)
+
+design = together(
     click.option(
         "--norms", metavar="rosch1975|FILE", help="Items and ratings.  [default: rosch1975]"
     ),
@@ -61,6 +77,7 @@ design = _together(
     ),
     click.option("--stimuli", metavar="FILE", help="Ready-made stimuli, in place of norms."),
     click.option("--templates", metavar="FILE", help="A TOML file of sentences and nonce words."),
+    click.option("--texts", metavar="FILE", help="For bridge: descriptions, as item and text."),
     click.option("--categories", metavar="A,B", help="Only these categories."),
     click.option(
         "--quick", is_flag=True, help="For cbi, one nonce word a frame: a fifth of the work."
@@ -75,13 +92,12 @@ design = _together(
     text,
 )
 
-scoring = _together(
+scoring = together(
     click.option(
         "--pll",
         type=click.Choice(["original", "word-l2r", "target-l2r"]),
         help="What a masked model has hidden.  [default: the task's rule, else word-l2r]",
     ),
-    click.option("--device", help="cpu, mps, cuda or cuda:N.  [default: the best there is]"),
     click.option(
         "--dtype",
         default="float32",
@@ -89,7 +105,6 @@ scoring = _together(
         type=click.Choice(["float32", "bfloat16", "float16"]),
         help="Half precision is faster, and moves scores.",
     ),
-    click.option("--revision", help="The model's branch, tag or commit."),
     click.option(
         "--engine",
         default="fast",
@@ -100,5 +115,5 @@ scoring = _together(
     click.option(
         "--cache/--no-cache", default=True, help="Reuse and save scores.  [default: cache]"
     ),
-    click.option("--trust-remote-code", is_flag=True, help="Run code that comes with the model."),
+    loading,
 )

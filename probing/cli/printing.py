@@ -1,24 +1,37 @@
 """A summary as a person wants to read it."""
 
-from typing import Any
+import math
+from collections.abc import Container, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 from rich import box
 from rich.console import Console
 from rich.table import Table
 
+if TYPE_CHECKING:
+    from probing.classifier.comparing import Comparison
+    from probing.sweep.job import Outcome
+
+_WIDEST_CONFUSION = 8
 # Each figure's key, the key of its interval, and what it means.
 _FIGURES = (
     ("rho", "ci", "Spearman's, over all items"),
     ("rho_within", "ci_within", "mean within categories"),
     ("rho_unadjusted", "ci_unadjusted", "with the confounds left in"),
     ("rho_levels", "ci_levels", "with the other form of the order confound"),
+    ("rho_verification", None, "within, from item to category alone"),
+    ("rho_tau", None, "within, from category to item alone"),
     ("rho_partial", None, "with word frequency ({language}) partialled out"),
     ("reliability", None, "of the ratings, split-half"),
     ("rho_ceiling", None, "the most that this reliability allows"),
     ("r_squared", None, "of the confounds, in one fit"),
     ("ts_positive", None, "share scored above their control"),
     ("pos_positive", None, "share scored above their shuffles"),
+    ("log_loss", None, "of the classifier, out of fold"),
+    ("accuracy", None, "of the classifier, out of fold"),
+    ("scale_mass", None, "probability on the scale's answers"),
     ("unknown_share", None, "share of words unknown"),
     ("outside_window_share", None, "share of items outside the window"),
 )
@@ -32,7 +45,7 @@ def interval(ends: list[float] | None) -> str:
     return f"{ends[0]:.3f} to {ends[1]:.3f}" if ends else ""
 
 
-def new_table(*headings: str, numbers: tuple[int, ...] = (1,)) -> Table:
+def new_table(*headings: str, numbers: Container[int] = (1,)) -> Table:
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for place, heading in enumerate(headings):
         table.add_column(heading, justify="right" if place in numbers else "left", overflow="fold")
@@ -68,3 +81,46 @@ def print_summary(summary: dict[str, Any]) -> None:
         if table.row_count:
             print_table(table)
     click.echo(f"{summary['signature']}\nSaved in {summary['folder']}")
+
+
+def print_outcomes(outcomes: Sequence["Outcome"]) -> None:
+    table = new_table("model", "task", "rho", "95% interval", "rho_within", numbers=(2, 4))
+    for model, task, summary, failure, _ in outcomes:
+        if summary:
+            rho, within = figure(summary["rho"]), figure(summary["rho_within"])
+            table.add_row(model, task, rho, interval(summary["ci"]), within)
+        else:
+            table.add_row(model, task, "failed" if failure else "skipped")
+    print_table(table)
+
+
+def print_classifier(summary: dict[str, Any], folder: str) -> None:
+    click.echo(
+        f"\nTrained on {summary['n_training']:,} texts. On the {summary['n_validation']:,} held "
+        f"out, the loss is {summary['loss']:.3f} and the accuracy {summary['accuracy']:.3f}. "
+        f"{summary['n_cut']:,} texts were cut at {summary['max_tokens']} tokens.\n"
+    )
+    concepts, columns = list(summary["priors"]), ("priors", "precision", "recall", "f1")
+    scores = new_table("class", "prior", *columns[1:], numbers=range(1, 5))
+    confusion = new_table("true \\ predicted", *concepts, numbers=range(1, len(concepts) + 1))
+    for concept, counts in zip(concepts, summary["confusion"], strict=True):
+        scores.add_row(concept, *(figure(summary[column][concept]) for column in columns))
+        confusion.add_row(concept, *map(str, counts))
+    print_table(scores)
+    if len(concepts) <= _WIDEST_CONFUSION:
+        print_table(confusion)
+    click.echo(f"{summary['signature']}\nSaved in {folder}, with these figures in classifier.json")
+
+
+def print_comparison(comparison: "Comparison", folder: Path) -> None:
+    table = new_table(
+        "measure", "loss", "r", "95% interval", "members", "others", numbers=(1, 2, 4, 5)
+    )
+    columns = ["measure", "validation_loss", "r", "r_members", "r_others", "r_low", "r_high"]
+    for name, *values, low, high in comparison.measures.reindex(columns=columns).to_numpy():
+        loss, r, members, others = ("" if math.isnan(value) else f"{value:.3f}" for value in values)
+        style = "bold" if name == comparison.chosen else None
+        table.add_row(name, loss, r, r and f"{low:.2f} to {high:.2f}", members, others, style=style)
+    print_table(table)
+    click.echo(f"The lowest validation loss is that of {comparison.chosen}")
+    click.echo(f"{comparison.signature}\nSaved in {folder}")

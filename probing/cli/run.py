@@ -10,6 +10,7 @@ from probing.cli import options
 @options.model
 @options.task
 @options.design
+@options.fine_tune
 @options.scoring
 @options.out_folder
 @options.as_json

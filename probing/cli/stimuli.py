@@ -14,7 +14,7 @@ def command(out: str, **design: Any) -> None:
     from stimuli import make_stimuli, write_table
     from stimuli.tables import check_writable
 
-    check_writable(out, design["norms"], design["stimuli"])
+    check_writable(out, design["norms"], design["stimuli"], design["texts"])
     table = make_stimuli(**design)
     write_table(table, out)
     click.echo(f"Wrote {len(table):,} stimuli to {out}", err=True)

@@ -31,6 +31,10 @@ def scores_folder() -> Path:
     return cache_root() / "scores"
 
 
+def kenlm_folder() -> Path:
+    return cache_root() / "kenlm"
+
+
 def cache_size() -> int:
     return sum(file.stat().st_size for file in scores_folder().rglob("*") if file.is_file())
 

@@ -1,12 +1,14 @@
 """Clozes as token ids, with the target's place among them."""
 
 import bisect
+import functools
 import itertools
 from array import array
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from probing.scoring.engine import Piece, Score
+from probing.scoring.chat import as_conversation
+from probing.scoring.engine import Piece, Rule, Score, Unfit
 from probing.scoring.loading import LanguageModel
 from probing.scoring.tokenizing import Tokenizing, Tokens
 from stimuli import Cloze, InputError
@@ -37,14 +39,15 @@ class Encoder:
             start = [] if tokenizer.bos_token_id is None else [tokenizer.bos_token_id]
             self.opening, self.closing = self.opening or start, []
 
-    def encode(self, clozes: Sequence[Cloze], separator: str) -> list[Encoded]:
+    def encode(self, clozes: Sequence[Cloze], rule: Rule) -> list[Encoded]:
         """Raises for the first cloze that cannot be scored."""
         window = self._model.window
         n_embedded = self._model.network.get_input_embeddings().weight.shape[0]
         encoded: list[Encoded] = []
-        for position, (passage, tokens) in enumerate(self._tokenized(clozes, separator)):
+        for position, (passage, tokens) in enumerate(self._tokenized(clozes, rule)):
             try:
-                encoded.append(self._encode(passage, tokens))
+                self._check_text(clozes[position], tokens, rule)
+                encoded.append(self._encode(passage, tokens, [] if rule.chat else self.opening))
                 _check_fits(encoded[-1].ids, window, n_embedded)
             except InputError as error:
                 raise ClozeError(position, f"{error}, in {_shown(passage)}") from None
@@ -52,13 +55,13 @@ class Encoder:
 
     def spell(self, words: Sequence[str]) -> list[Score]:
         spelled = []
-        for passage, tokens in self._tokenized([Cloze("a", word) for word in words], " "):
+        for passage, tokens in self._tokenized([Cloze("a", word) for word in words], Rule(None)):
             ids = tokens.ids[slice(*_target_span(passage, tokens))]
             spelled.append(Score(0.0, len(ids), ids.count(self._unknown)))
         return spelled
 
-    def pieces(self, cloze: Cloze, separator: str, logprobs: Sequence[float]) -> list[Piece]:
-        passage, tokens = next(self._tokenized([cloze], separator))
+    def pieces(self, cloze: Cloze, rule: Rule, logprobs: Sequence[float]) -> list[Piece]:
+        passage, tokens = next(self._tokenized([cloze], rule))
         target = slice(*_target_span(passage, tokens))
         names = self._model.tokenizer.convert_ids_to_tokens(tokens.ids[target])
         return [
@@ -66,17 +69,35 @@ class Encoder:
             for name, span, logprob in zip(names, tokens.offsets[target], logprobs, strict=True)
         ]
 
-    def _tokenized(
-        self, clozes: Sequence[Cloze], separator: str
-    ) -> Iterator[tuple[Passage, Tokens]]:
+    def _tokenized(self, clozes: Sequence[Cloze], rule: Rule) -> Iterator[tuple[Passage, Tokens]]:
+        tokenizer = self._model.tokenizer
+        if rule.chat and not (tokenizer.chat_template and tokenizer.is_fast):
+            raise Unfit(f"{self._model.name} has no chat template. Use an instruction-tuned model.")
         for first in range(0, len(clozes), _TEXTS_AT_ONCE):
-            passages = [
-                cloze.joined(separator, with_suffix=self._masked)
-                for cloze in clozes[first : first + _TEXTS_AT_ONCE]
-            ]
-            yield from zip(passages, self._tokenize(passages), strict=True)
+            some = clozes[first : first + _TEXTS_AT_ONCE]
+            if rule.chat:
+                passages = [as_conversation(tokenizer, cloze) for cloze in some]
+                yield from zip(passages, self._tokenize.with_special_tokens(passages), strict=True)
+            else:
+                passages = [
+                    cloze.joined(rule.separator, with_suffix=self._masked) for cloze in some
+                ]
+                yield from zip(passages, self._tokenize(passages), strict=True)
 
-    def _encode(self, passage: Passage, tokens: Tokens) -> Encoded:
+    def _check_text(self, cloze: Cloze, tokens: Tokens, rule: Rule) -> None:
+        if rule.chat:
+            spelled = any(name in cloze.context + cloze.target for name in self._special_names)
+        else:
+            spelled = not self._tokenize.special.isdisjoint(tokens.ids)
+        if spelled:
+            raise InputError("the text spells a special token, which cannot be kept as text here")
+
+    @functools.cached_property
+    def _special_names(self) -> list[str]:
+        added = self._model.tokenizer.added_tokens_decoder.values()
+        return [token.content for token in added if token.special]
+
+    def _encode(self, passage: Passage, tokens: Tokens, opening: list[int]) -> Encoded:
         start, stop = _target_span(passage, tokens)
         if start == stop:
             raise InputError("the tokenizer makes no token of the target")
@@ -86,14 +107,12 @@ class Encoder:
             raise InputError(
                 f"the token {passage.text[left:right]!r} lies across the target's edge"
             )
-        if not self._tokenize.special.isdisjoint(tokens.ids):
-            raise InputError("this tokenizer cannot spell one of its special tokens as text")
-        shift = len(self.opening)
+        shift = len(opening)
         if start + shift == 0 and not self._masked:
             raise InputError("the model has no start token, so the context cannot be empty")
         words = itertools.pairwise([-1, *tokens.word_ids[start:stop]])
         joins = bytes([before == word for before, word in words]) if self._masked else b""
-        ids = array("i", self.opening + tokens.ids + self.closing)
+        ids = array("i", opening + tokens.ids + self.closing)
         return Encoded(ids, start + shift, stop + shift, joins, tokens.ids.count(self._unknown))
 
 

@@ -4,12 +4,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
-from stimuli import Cloze
+from stimuli import Cloze, InputError
 
 PLL_RULES = ("original", "word-l2r", "target-l2r")
 DTYPES = ("float32", "bfloat16", "float16")
 # Raise this with any change that moves a score: it is in every cache key and signature.
 RULES_VERSION = 1
+
+
+class Unfit(InputError):
+    """A sound model that lacks what is asked of it. A sweep skips the pair, with a note."""
 
 
 @dataclass(frozen=True)
@@ -22,14 +26,16 @@ class Settings:
 class Rule(NamedTuple):
     pll: str | None  # None unless the model is masked
     separator: str = " "
+    chat: bool = False  # the context is a user's message, and the target begins the reply
 
 
 class Facts(NamedTuple):
     """What a summary needs to know of a model."""
 
-    kind: str  # masked, causal or ngram
+    kind: str  # masked, causal, encoder, ngram or frequency
     parameters: int
     family: str
+    order: int | None = None  # of an n-gram
 
 
 class Score(NamedTuple):

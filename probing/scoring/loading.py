@@ -13,7 +13,7 @@ from transformers.models.auto import modeling_auto
 
 from probing.scoring.checkpoint import Checkpoint
 from probing.scoring.devices import must_spread, pick_device
-from probing.scoring.engine import Facts, Settings
+from probing.scoring.engine import Facts, Settings, Unfit
 from stimuli import InputError
 
 _AUTO_CLASSES = {"masked": "AutoModelForMaskedLM", "causal": "AutoModelForCausalLM"}
@@ -31,8 +31,7 @@ class LanguageModel:
     def __init__(
         self, name: str, config: Any, tokenizer: Any, kind: str, load: Callable[[], Any]
     ) -> None:
-        if len(tokenizer) <= len(tokenizer.all_special_ids) + 1:
-            raise InputError(f"{name} has no tokenizer files. Save the tokenizer with the model.")
+        check_tokenizer(name, tokenizer)
         if kind == "masked" and tokenizer.mask_token_id is None:
             raise InputError(f"{name} is a masked model, but its tokenizer has no mask token")
         self.name, self.config, self.tokenizer, self.kind = name, config, tokenizer, kind
@@ -42,7 +41,7 @@ class LanguageModel:
     def from_checkpoint(cls, checkpoint: Checkpoint, settings: Settings) -> Self:
         name, device = checkpoint.location, pick_device(settings.device)
         options = {"revision": checkpoint.commit, "trust_remote_code": settings.trust_remote_code}
-        with _loading(name):
+        with loading(name):
             config = transformers.AutoConfig.from_pretrained(name, **options)
             kind = _kind(name, config)
             tokenizer = transformers.AutoTokenizer.from_pretrained(name, config=config, **options)
@@ -62,7 +61,7 @@ class LanguageModel:
         if tokenizer is None:
             if not model.name_or_path:
                 raise InputError("this model has no name to find a tokenizer by: pass tokenizer=")
-            with _loading(name):
+            with loading(name):
                 tokenizer = transformers.AutoTokenizer.from_pretrained(
                     name, trust_remote_code=settings.trust_remote_code
                 )
@@ -88,14 +87,24 @@ class LanguageModel:
 
     @property
     def window(self) -> int | None:
-        """The most tokens that the model can take, if there is a limit."""
-        config = self.config.get_text_config()
-        limits = (getattr(config, key, None) for key in ("max_position_embeddings", "max_seq_len"))
-        limit = next((limit for limit in limits if limit and limit > 0), None)
-        # RoBERTa and its kin number positions from just after the padding index.
-        embeddings = getattr(self.network.base_model, "embeddings", None)
-        padding = getattr(getattr(embeddings, "position_embeddings", None), "padding_idx", None)
-        return limit if limit is None or padding is None else limit - padding - 1
+        return window_of(self.network)
+
+
+def check_tokenizer(name: str, tokenizer: Any) -> None:
+    """Without its files, transformers makes one that knows only the special tokens."""
+    if len(tokenizer) <= len(tokenizer.all_special_ids) + 1:
+        raise InputError(f"{name} has no tokenizer files. Save the tokenizer with the model.")
+
+
+def window_of(network: Any) -> int | None:
+    """The most tokens that the model can take, if there is a limit."""
+    config = network.config.get_text_config()
+    limits = (getattr(config, key, None) for key in ("max_position_embeddings", "max_seq_len"))
+    limit = next((limit for limit in limits if limit and limit > 0), None)
+    # RoBERTa and its kin number positions from just after the padding index.
+    embeddings = getattr(network.base_model, "embeddings", None)
+    padding = getattr(getattr(embeddings, "position_embeddings", None), "padding_idx", None)
+    return limit if limit is None or padding is None else limit - padding - 1
 
 
 def _in_dtype(model: Any, dtype: torch.dtype) -> Any:
@@ -109,7 +118,7 @@ def _in_dtype(model: Any, dtype: torch.dtype) -> Any:
 def _kind(name: str, config: Any, architecture: str | None = None) -> str:
     architecture = architecture or next(iter(config.architectures or []), "")
     if _OTHER_HEAD.search(architecture):
-        raise InputError(f"{name} is a {architecture}. It {_NO_HEAD}.")
+        raise Unfit(f"{name} is a {architecture}. It {_NO_HEAD}.")
     if getattr(config, "is_encoder_decoder", False):
         raise InputError(f"{name} is an encoder-decoder. Only masked and causal models are scored.")
     remote = getattr(config, "auto_map", {})
@@ -128,7 +137,7 @@ def _load_weights(
     name: str, config: Any, kind: str, device: torch.device, dtype: str, options: dict[str, Any]
 ) -> Any:
     auto_class, precision = getattr(transformers, _AUTO_CLASSES[kind]), getattr(torch, dtype)
-    with _loading(name):
+    with loading(name):
         placement: object = device
         if device.type == "cuda":
             with torch.device("meta"):
@@ -145,12 +154,12 @@ def _load_weights(
             **options,
         )
     if missing := sorted(report["missing_keys"]):
-        raise InputError(f"{name} {_NO_HEAD}: weights such as {missing[0]} would be random.")
+        raise Unfit(f"{name} {_NO_HEAD}: weights such as {missing[0]} would be random.")
     return model.eval()
 
 
 @contextlib.contextmanager
-def _loading(name: str) -> Iterator[None]:
+def loading(name: str) -> Iterator[None]:
     """Silence reports on unused weights, and give a failure as one message."""
     logging = transformers.utils.logging
     verbosity = logging.get_verbosity()

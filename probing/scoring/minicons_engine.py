@@ -80,6 +80,8 @@ class MiniconsEngine(TransformerEngine):
         return self._scorer.prime_text(contexts, targets, suffixes, "", PLL_metric=metric)
 
     def _fault(self, cloze: Cloze, encoded: Encoded, rule: Rule) -> str | None:
+        if rule.chat:
+            return "is not used with chat templates"
         if rule.pll == "target-l2r" and not all(encoded.joins[1:]):
             return f"has no target-l2r rule, which {cloze.target!r} needs as it is several words"
         if rule.pll is None:

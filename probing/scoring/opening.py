@@ -1,6 +1,7 @@
 """From a model's name to its scorer."""
 
 import functools
+import importlib.metadata
 import os
 import pkgutil
 import uuid
@@ -8,7 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from probing.scoring.checkpoint import Checkpoint, find_checkpoint
-from probing.scoring.engine import DTYPES, Engine, Settings
+from probing.scoring.engine import DTYPES, Engine, Settings, Unfit
+from probing.scoring.frequency import FREQUENCY, FrequencyEngine
+from probing.scoring.ngram import NgramEngine
 from probing.scoring.scorer import Scorer
 from stimuli import InputError
 
@@ -30,7 +33,7 @@ def load_scorer(
     trust_remote_code: bool = False,
     tokenizer: Any = None,
 ) -> Scorer:
-    """A scorer for a hub name (or `name@revision`), a folder or a loaded transformers model.
+    """A scorer for a hub name (or `name@revision`), a folder, a KenLM file or a loaded model.
 
     A loaded model is copied as it stands now, and its scores are not cached. It needs its
     `tokenizer`, unless that can be found under the name that the model was loaded by.
@@ -52,10 +55,36 @@ def load_scorer(
     if tokenizer is not None:
         raise InputError("`tokenizer` goes with a loaded model. A named one brings its own.")
     name, revision = split_revision(os.fspath(name), revision)
+    if name == FREQUENCY:
+        return Scorer(
+            name, {"revision": importlib.metadata.version("wordfreq")}, FrequencyEngine, cache
+        )
     checkpoint = find_checkpoint(name, revision, cache)
+    if Path(checkpoint.location).is_file():
+        start = functools.partial(NgramEngine, checkpoint.location)
+        return Scorer(name, {"revision": checkpoint.identity}, start, cache)
     identity["revision"] = checkpoint.identity
     label = f"{name}@{revision}" if revision else name
-    return Scorer(label, identity, functools.partial(_start, engine, checkpoint, settings), cache)
+    start_engine = functools.partial(_start, engine, checkpoint, settings)
+    return Scorer(label, identity, start_engine, cache, (checkpoint, settings))
+
+
+def as_encoder(scorer: Scorer, fine_tune: bool) -> Scorer:
+    """The same checkpoint without its head, which it need not have, and always in float32."""
+    if not scorer.origin:
+        raise Unfit(f"{scorer.name} is not a transformers model given by its name or folder")
+    identity = {
+        "revision": scorer.identity["revision"],
+        "encoder": "fine-tuned" if fine_tune else "frozen",
+    }
+    origin = scorer.origin
+
+    def start() -> Engine:
+        return pkgutil.resolve_name("probing.classifier.bridging:BridgeEngine")(
+            *origin, fine_tune, scorer.cache
+        )
+
+    return Scorer(scorer.name, identity, start, scorer.cache)
 
 
 def split_revision(name: str, revision: str | None) -> tuple[str, str | None]:

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+from collections.abc import Iterator
 from typing import Any
 
 import torch
@@ -52,8 +53,7 @@ class PackedLinear(nn.Module):
         return self.packed.to_dense()
 
     def forward(self, inputs: torch.Tensor) -> torch.Tensor:
-        name, variant = self.activation
-        return torch.ops.mkldnn._linear_pointwise(inputs, self.packed, self.bias, name, [], variant)
+        return _product(inputs, self.packed, self.bias, self.activation)
 
 
 def pack_linears(network: Any) -> None:
@@ -87,3 +87,50 @@ def fuse_activations(network: Any, undo: contextlib.ExitStack) -> None:
                 undo.callback(setattr, parent, activation_name, activation)
                 linear.activation = fused
                 setattr(parent, activation_name, nn.Identity())
+
+
+class _TrainedProduct(torch.autograd.Function):
+    """A linear layer whose three products, forward and back, all run on oneDNN."""
+
+    @staticmethod
+    def forward(
+        context: Any, inputs: torch.Tensor, weight: torch.Tensor, bias: torch.Tensor | None
+    ) -> torch.Tensor:
+        context.save_for_backward(inputs, weight)
+        return _product(inputs, weight, bias)
+
+    @staticmethod
+    def backward(context: Any, *gradients: torch.Tensor) -> tuple[torch.Tensor | None, ...]:
+        inputs, weight = context.saved_tensors
+        rows = gradients[0].flatten(0, -2)
+        of_weight = _product(rows.T, inputs.flatten(0, -2).T)
+        return (
+            _product(gradients[0], weight.T),
+            of_weight,
+            rows.sum(0) if context.needs_input_grad[2] else None,
+        )
+
+
+def _product(
+    inputs: torch.Tensor,
+    weight: torch.Tensor,
+    bias: torch.Tensor | None = None,
+    activation: tuple[str, str] = ("none", ""),
+) -> torch.Tensor:
+    return torch.ops.mkldnn._linear_pointwise(
+        inputs, weight, bias, activation[0], [], activation[1]
+    )
+
+
+@contextlib.contextmanager
+def training_on_onednn(network: nn.Module) -> Iterator[None]:
+    with contextlib.ExitStack() as undo:
+        for layer in network.modules():
+            if type(layer) is nn.Linear and can_pack(layer.weight) and not _is_hooked(layer):
+                vars(layer)["forward"] = functools.partial(_through_onednn, layer)
+                undo.callback(delattr, layer, "forward")
+        yield
+
+
+def _through_onednn(layer: nn.Linear, inputs: torch.Tensor) -> torch.Tensor:
+    return _TrainedProduct.apply(inputs, layer.weight, layer.bias)

@@ -13,7 +13,17 @@ import pandas as pd
 
 from probing.progress import Progress
 from probing.scoring.cache import RECORD, Shelf, digest, remembered
-from probing.scoring.engine import PLL_RULES, RULES_VERSION, Engine, Facts, Rule, Score
+from probing.scoring.checkpoint import Checkpoint
+from probing.scoring.engine import (
+    PLL_RULES,
+    RULES_VERSION,
+    Engine,
+    Facts,
+    Rule,
+    Score,
+    Settings,
+    Unfit,
+)
 from probing.scoring.words import token_table
 from stimuli import Cloze, InputError
 from stimuli.errors import ClozeError
@@ -31,7 +41,9 @@ class Scorer:
         identity: dict[str, str],
         start_engine: Callable[[], Engine],
         cache: bool,
+        origin: tuple[Checkpoint, Settings] | None = None,
     ) -> None:
+        self.origin = origin  # of a transformers model that can be loaded in other ways
         self.name = name
         self.identity = identity | {"rules": str(RULES_VERSION)}
         self.cache = cache
@@ -48,10 +60,12 @@ class Scorer:
             return self.engine.facts()
         return Facts(*remembered(digest(self.identity, Facts._fields), lambda: self.engine.facts()))
 
-    def rule(self, pll: str | None = None, separator: str = " ") -> Rule:
+    def rule(self, pll: str | None = None, separator: str = " ", chat: bool = False) -> Rule:
         if pll not in (None, *PLL_RULES):
             raise InputError(f"--pll is one of {', '.join(PLL_RULES)}, not {pll!r}")
-        return Rule((pll or "word-l2r") if self.facts.kind == "masked" else None, separator)
+        if chat and self.facts.kind != "causal":
+            raise Unfit(f"{self.name} is not an instruction-tuned model with a chat template")
+        return Rule((pll or "word-l2r") if self.facts.kind == "masked" else None, separator, chat)
 
     def score(
         self,
@@ -59,14 +73,16 @@ class Scorer:
         pll: str | None = None,
         *,
         separator: str = " ",
+        chat: bool = False,
         advice: str = "",
     ) -> pd.DataFrame:
         """A row a cloze, in order: `logprob` (nats, summed), `n_tokens` and `n_unknown`.
 
-        `advice` is shown with the time estimate if the work will be long.
+        With `chat`, each context is a user's message in the model's chat template, and its target
+        begins the reply. `advice` is shown with the time estimate if the work will be long.
         """
         distinct, places = self._distinct(clozes)
-        rule = self.rule(pll, separator)
+        rule = self.rule(pll, separator, chat)
 
         def compute(missing: np.ndarray) -> Iterator[tuple[int, Score]]:
             todo = [distinct[place] for place in missing]

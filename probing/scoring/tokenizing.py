@@ -33,9 +33,18 @@ class Tokenizing:
     def __call__(self, passages: Sequence[Passage]) -> Iterator[Tokens]:
         if self._backend is None:
             return map(self._by_prefixes, passages)
+        self._backend.encode_special_tokens = True  # each call of the tokenizer resets it
         texts = [passage.text for passage in passages]
         encodings = self._backend.encode_batch(texts, add_special_tokens=False)
         return (Tokens(found.ids, found.offsets, found.word_ids) for found in encodings)
+
+    def with_special_tokens(self, passages: Sequence[Passage]) -> Iterator[Tokens]:
+        """For texts that a chat template wrote."""
+        texts = [passage.text for passage in passages]
+        found = self._tokenizer(
+            texts, add_special_tokens=False, split_special_tokens=False, verbose=False
+        )
+        return (Tokens(one.ids, one.offsets, one.word_ids) for one in found.encodings)
 
     def _by_prefixes(self, passage: Passage) -> Tokens:
         """For a tokenizer without offsets: a word ends where the tokens of the text so far stop."""
@@ -59,7 +68,7 @@ class Tokenizing:
 
 
 def _backend(tokenizer: Any) -> Tokenizer:
-    """Set so that nothing is cut or padded, and text that spells a special token stays text."""
+    """Set so that nothing is cut or padded, and no special token is a piece of text."""
     backend = tokenizer.backend_tokenizer
     if type(backend.model).__name__ == "Unigram":
         # Its vocabulary would match the special tokens as pieces of text, so they are renamed.
@@ -71,5 +80,4 @@ def _backend(tokenizer: Any) -> Tokenizer:
         backend = Tokenizer.from_str(json.dumps(layout))
     backend.no_padding()
     backend.no_truncation()
-    backend.encode_special_tokens = True
     return backend

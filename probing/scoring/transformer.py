@@ -29,15 +29,15 @@ class TransformerEngine(abc.ABC):
         return self.encoder.spell(words)
 
     def score(self, clozes: Sequence[Cloze], rule: Rule) -> Iterator[tuple[int, Score]]:
-        encoded = self.encoder.encode(clozes, rule.separator)
+        encoded = self.encoder.encode(clozes, rule)
         return (
             (position, Score(float(logprobs.sum()), len(logprobs), encoded[position].n_unknown))
             for position, logprobs in self.token_logprobs(clozes, encoded, rule)
         )
 
     def pieces(self, clozes: Sequence[Cloze], rule: Rule) -> Iterator[tuple[int, list[Piece]]]:
-        encoded = self.encoder.encode(clozes, rule.separator)
+        encoded = self.encoder.encode(clozes, rule)
         return (
-            (position, self.encoder.pieces(clozes[position], rule.separator, logprobs.tolist()))
+            (position, self.encoder.pieces(clozes[position], rule, logprobs.tolist()))
             for position, logprobs in self.token_logprobs(clozes, encoded, rule)
         )

@@ -1,12 +1,13 @@
 """Category-based induction: log P(All birds can dax. | Robins can dax.), less two confounds."""
 
+import functools
 from collections.abc import Iterator
 
 import pandas as pd
 
 from probing.analysis.confounds import adjust, pooled_r_squared, share_above
 from probing.analysis.correlations import agreement, compared, rho_and_interval
-from probing.tasks.task import Findings, Request, Task, item_means
+from probing.tasks.task import Asking, Findings, Request, Task, clozes_in, item_means
 from stimuli import Cloze
 from stimuli.shuffling import split_orders
 from stimuli.tables import with_columns
@@ -50,4 +51,9 @@ def analyse(scores: pd.DataFrame, seed: int) -> Findings:
     return Findings({"scores": scores, "items": items, "cells": cells}, figures, notes)
 
 
-TASK = Task("original", requests, analyse, rescaled=True, advice="--quick takes a fifth as long.")
+def score(stimuli: pd.DataFrame, asking: Asking) -> pd.DataFrame:
+    return asking.scores(stimuli, requests(stimuli), "--quick takes a fifth as long.")
+
+
+_ARGUMENTS = functools.partial(clozes_in, columns=("premise", "conclusion"))
+TASK = Task(score, analyse, pll="original", rescaled=True, clozes=_ARGUMENTS)

@@ -1,22 +1,20 @@
 """Taxonomic sentence verification: log P(bird | A robin is a _ .)"""
 
-from collections.abc import Iterator
-
 import pandas as pd
 
-from probing.analysis.correlations import agreement
-from probing.tasks.task import Findings, Request, Task, item_means
-from stimuli import Cloze
+from probing.analysis.correlations import agreement, by_frame
+from probing.tasks.task import Asking, Findings, Request, Task, clozes_in, item_means
 
 
-def requests(stimuli: pd.DataFrame) -> Iterator[Request]:
-    for position, parts in enumerate(stimuli[list(Cloze._fields)].itertuples(index=False)):
-        yield Request(position, "score", Cloze(*parts))
+def score(stimuli: pd.DataFrame, asking: Asking) -> pd.DataFrame:
+    requests = (Request(place, "score", cloze) for place, cloze in enumerate(clozes_in(stimuli)))
+    return asking.scores(stimuli, requests)
 
 
 def analyse(scores: pd.DataFrame, seed: int) -> Findings:
     items = item_means(scores, score=scores["score"])
-    return Findings({"scores": scores, "items": items}, agreement(items, TASK.rescaled, seed))
+    figures = agreement(items, TASK.rescaled, seed) | by_frame(scores)
+    return Findings({"scores": scores, "items": items}, figures)
 
 
-TASK = Task("target-l2r", requests, analyse)
+TASK = Task(score, analyse, pll="target-l2r", clozes=clozes_in)

@@ -1,0 +1,1 @@
+"""The modified Kneser-Ney baseline, on KenLM."""

@@ -1,0 +1,1 @@
+"""Classifier typicality (Le Mens et al. 2023): tau = log(P(c | x) / P(c))."""

@@ -1,0 +1,141 @@
+"""Texts as the mean of their token vectors."""
+
+import abc
+import contextlib
+import hashlib
+from collections.abc import Iterator, Sequence
+from typing import Self
+
+import numpy as np
+import torch
+import transformers
+from torch import nn
+
+from baselines.glove import Glove
+from baselines.ngram.words import words_of
+from probing.scoring.checkpoint import Checkpoint
+from probing.scoring.loading import check_tokenizer, loading, window_of
+from probing.scoring.packed import fuse_activations, pack_linears
+from probing.scoring.tokenizing import Tokenizing
+from stimuli import InputError
+from stimuli.cloze import Passage
+
+_CPU_TOKENS, _GPU_TOKENS = 1024, 16_384
+_TEXTS_AT_ONCE = 256
+
+
+class Encoder(nn.Module, abc.ABC):
+    identity: str
+
+    @abc.abstractmethod
+    def tokenize(self, texts: Sequence[str]) -> tuple[list[np.ndarray], np.ndarray]:
+        """Each text's token ids, and whether it was cut to fit."""
+
+    @abc.abstractmethod
+    def token_vectors(self, ids: torch.Tensor, mask: torch.Tensor) -> torch.Tensor: ...
+
+    @property
+    def device(self) -> torch.device:
+        return next(self.parameters()).device
+
+    def forward(self, tokens: Sequence[np.ndarray]) -> torch.Tensor:
+        lengths = np.array([len(ids) for ids in tokens])
+        present = np.arange(max(1, lengths.max())) < lengths[:, None]
+        padded = np.zeros(present.shape, np.int64)
+        padded[present] = np.concatenate(tokens)
+        ids, mask = (torch.as_tensor(array, device=self.device) for array in (padded, present))
+        vectors = self.token_vectors(ids, mask).float() * mask[..., None]
+        return vectors.sum(1) / mask.sum(1, keepdim=True).clamp(min=1)
+
+    def batches(self, tokens: Sequence[np.ndarray]) -> Iterator[np.ndarray]:
+        """The positions of texts of like length, a token budget at a time."""
+        budget = _CPU_TOKENS if self.device.type == "cpu" else _GPU_TOKENS
+        lengths = np.array([max(1, len(ids)) for ids in tokens])
+        order = np.argsort(-lengths, kind="stable")
+        while len(order):
+            longest = lengths[order[0]]
+            batch = order[: max(1, budget // longest)]
+            if self.device.type == "cpu":  # where padding costs as much as text
+                batch = batch[lengths[batch] >= 0.9 * longest]
+            yield batch
+            order = order[len(batch) :]
+
+    @torch.inference_mode()
+    def embed(self, tokens: Sequence[np.ndarray]) -> np.ndarray:
+        self.eval()
+        batches = list(self.batches(tokens))
+        vectors = torch.cat([self([tokens[at] for at in batch]) for batch in batches]).cpu().numpy()
+        if not np.isfinite(vectors).all():
+            raise InputError("the encoder gives NaN. If it was fine-tuned, lower --learning-rate.")
+        return vectors[np.concatenate(batches).argsort()]
+
+    def for_inference(self) -> Self:
+        """Made as fast as it can be. It can no longer be trained or saved."""
+        return self
+
+
+class TransformerEncoder(Encoder):
+    def __init__(
+        self, checkpoint: Checkpoint, max_tokens: int, trust_remote_code: bool = False
+    ) -> None:
+        super().__init__()
+        name = checkpoint.location
+        options = {"revision": checkpoint.commit, "trust_remote_code": trust_remote_code}
+        with loading(name):
+            self.network, report = transformers.AutoModel.from_pretrained(
+                name, dtype=torch.float32, output_loading_info=True, **options
+            )
+            self.tokenizer = transformers.AutoTokenizer.from_pretrained(name, **options)
+        check_tokenizer(name, self.tokenizer)
+        if self.network.config.is_encoder_decoder:
+            raise InputError(f"{name} is an encoder-decoder, and a classifier needs an encoder")
+        if missing := sorted(key for key in report["missing_keys"] if "pooler" not in key):
+            raise InputError(f"{name} lacks weights such as {missing[0]}, which would be random")
+        self.max_tokens = min(max_tokens, window_of(self.network) or max_tokens)
+        self.identity = f"{checkpoint.identity}/{self.max_tokens}"
+        self.text = Tokenizing(self.tokenizer)
+
+    def tokenize(self, texts: Sequence[str]) -> tuple[list[np.ndarray], np.ndarray]:
+        opening, closing = self.text.opening, self.text.closing
+        room, tokens, cut = self.max_tokens - len(opening) - len(closing), [], []
+        for first in range(0, len(texts), _TEXTS_AT_ONCE):
+            passages = [Passage(text, 0, 0) for text in texts[first : first + _TEXTS_AT_ONCE]]
+            for ids, *_ in self.text(passages):
+                tokens.append(np.array([*opening, *ids[:room], *closing], np.int32))
+                cut.append(len(ids) > room)
+        return tokens, np.array(cut)
+
+    def token_vectors(self, ids: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
+        return self.network(input_ids=ids, attention_mask=mask.long())[0]
+
+    def for_inference(self) -> Self:
+        self.eval().requires_grad_(False)
+        trial = self.tokenize(["A robin is a bird, and so is a penguin."])[0]
+        expected = self.embed(trial)
+        pack_linears(self.network)
+        with contextlib.ExitStack() as undo:
+            fuse_activations(self.network, undo)
+            if np.allclose(self.embed(trial), expected, atol=1e-4):
+                undo.pop_all()
+        return self
+
+
+class GloveEncoder(Encoder):
+    def __init__(self, glove: Glove) -> None:
+        super().__init__()
+        self._ids = glove.ids
+        self.vectors = nn.Embedding.from_pretrained(torch.tensor(glove.vectors), freeze=False)
+        self.identity = hashlib.sha256(glove.vectors.tobytes()).hexdigest()
+
+    def tokenize(self, texts: Sequence[str]) -> tuple[list[np.ndarray], np.ndarray]:
+        known = (
+            [self._ids[word] for word in words_of(text) if word in self._ids] for text in texts
+        )
+        return [np.array(ids, np.int32) for ids in known], np.zeros(len(texts), bool)
+
+    def token_vectors(self, ids: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
+        return self.vectors(ids)
+
+    def batches(self, tokens: Sequence[np.ndarray]) -> Iterator[np.ndarray]:
+        # Each backward pass touches the whole table, so there should be few.
+        return iter(np.array_split(np.arange(len(tokens)), 1 + len(tokens) // _TEXTS_AT_ONCE))

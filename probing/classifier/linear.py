@@ -1,0 +1,55 @@
+"""The linear layer and softmax, fitted to fixed vectors by penalised logistic regression."""
+
+import warnings
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import log_softmax
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import LogisticRegression
+from sklearn.preprocessing import StandardScaler
+
+from probing.classifier.measures import cross_entropy
+
+STRENGTHS = np.logspace(-4, 1, 11)  # scikit-learn's C, from the heaviest penalty
+
+
+class Linear(NamedTuple):
+    weight: np.ndarray
+    bias: np.ndarray
+
+    def logprobs(self, vectors: np.ndarray) -> np.ndarray:
+        return log_softmax(vectors.astype(float) @ self.weight.T + self.bias, axis=1)
+
+
+def fits(
+    vectors: np.ndarray, shares: np.ndarray, strengths: np.ndarray = STRENGTHS
+) -> Iterator[Linear]:
+    """One for each strength. A text with several shares counts once for each, with that weight."""
+    scaler = StandardScaler().fit(vectors)
+    rows, classes = shares.nonzero()
+    inputs = scaler.transform(vectors)[rows]
+    regression = LogisticRegression(max_iter=300, warm_start=True)
+    for strength in strengths:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", ConvergenceWarning)  # held-out loss is the judge
+            regression.set_params(C=strength).fit(inputs, classes, shares[rows, classes])
+        weight = regression.coef_ / scaler.scale_
+        bias = regression.intercept_ - weight @ scaler.mean_
+        if shares.shape[1] == 2:  # scikit-learn keeps only the difference between the two rows
+            weight, bias = np.vstack([-weight, weight]) / 2, np.hstack([-bias, bias]) / 2
+        yield Linear(weight, bias)
+
+
+def best_fit(
+    vectors: np.ndarray, shares: np.ndarray, held_vectors: np.ndarray, held_shares: np.ndarray
+) -> tuple[Linear, float]:
+    """The fit and strength with the lowest held-out loss. It stops two steps past the best."""
+    tried: list[tuple[float, Linear]] = []
+    for linear in fits(vectors, shares):
+        tried.append((cross_entropy(linear.logprobs(held_vectors), held_shares), linear))
+        best = int(np.argmin([loss for loss, _ in tried]))
+        if best < len(tried) - 2:
+            break
+    return tried[best][1], float(STRENGTHS[best])

@@ -1,0 +1,124 @@
+import json
+from typing import Any
+
+import click
+
+from probing.cli import options
+
+_recipe = options.together(
+    click.option("--model", default="bert-base-cased", show_default=True, help="Any encoder."),
+    click.option("--frozen", is_flag=True, help="Fit only the last layer, which is far quicker."),
+    click.option("--epochs", default=2, show_default=True, help="At most."),
+    click.option("--learning-rate", default=2e-5, show_default=True),
+    click.option("--batch-size", default=64, show_default=True),
+    click.option(
+        "--max-tokens", default=512, show_default=True, help="Longer texts are cut, and counted."
+    ),
+    click.option(
+        "--validation", default=0.1, show_default=True, help="The share held out to stop on."
+    ),
+    click.option("--seed", default=0, type=click.IntRange(0), show_default=True),
+    options.reading,
+    options.loading,
+)
+_concept = click.option("--concept", help="This class against all the others together.")
+
+
+@click.group("classifier")
+def command() -> None:
+    """Measure the typicality of texts with a classifier."""
+
+
+@command.command()
+@click.argument("file")
+@click.option("--out", required=True, metavar="FOLDER", help="A new folder, for the classifier.")
+@_concept
+@_recipe
+@options.as_json
+def train(file: str, out: str, as_json: bool, **settings: Any) -> None:
+    """Train a classifier.
+
+    FILE has a column text, and either label or a column share_<concept> for each concept. Texts
+    with the same group, such as an author's, stay on one side of every split.
+    """
+    from probing.classifier.training import train_classifier
+    from probing.cli.printing import print_classifier
+
+    summary = train_classifier(file, out, **settings)
+    if as_json:
+        click.echo(json.dumps(summary, indent=2))
+    else:
+        print_classifier(summary, out)
+
+
+@command.command()
+@click.argument("paths", nargs=-1, required=True, metavar="[FOLDER] FILE")
+@options.out_file
+@click.option("--folds", type=click.IntRange(2), help="Score FILE by training on the rest of it.")
+@_concept
+@_recipe
+def score(paths: list[str], out: str, folds: int | None, **settings: Any) -> None:
+    """Add tau in each concept to a table of texts.
+
+    FOLDER holds a trained classifier. With --folds there need be none: each text is scored by a
+    classifier trained on FILE's other folds, with FOLDER's recipe or else by the options below.
+    """
+    from probing.classifier.trained import read_summary, score_texts
+    from probing.classifier.training import score_out_of_fold
+    from stimuli.tables import check_writable, write_table
+
+    *folder, file = paths
+    if len(folder) > 1 or not (folder or folds):
+        raise click.UsageError("give a classifier's FOLDER and a FILE, or a FILE and --folds")
+    check_writable(out, file)
+    own = {
+        name: settings.pop(name) for name in ("columns", "encoding", "device", "trust_remote_code")
+    }
+    if folder:
+        source = click.get_current_context().get_parameter_source
+        if given := [
+            name for name in settings if source(name) != click.core.ParameterSource.DEFAULT
+        ]:
+            raise click.UsageError(
+                f"{folder[0]} settles --{given[0].replace('_', '-')}: leave it out"
+            )
+        summary = read_summary(folder[0])
+        settings = summary["recipe"] | {"concept": summary["concept"]}
+    table = (
+        score_out_of_fold(file, folds, **settings | own)
+        if folds
+        else score_texts(folder[0], file, **own)
+    )
+    write_table(table, out)
+    cut = f" {table['was_cut'].sum():,} texts were cut to fit." if table["was_cut"].any() else ""
+    click.echo(f"Wrote {len(table):,} rows to {out}.{cut}", err=True)
+
+
+@command.command()
+@click.argument("train")
+@click.argument("rated")
+@click.option("--concept", required=True, help="The one that the ratings are of.")
+@click.option(
+    "--most-typical", type=click.Choice(["high", "low"]), default="high", show_default=True
+)
+@click.option("--glove", metavar="FILE", help="Word vectors, in GloVe's text format.")
+@options.out_folder
+@_recipe
+@options.as_json
+def compare(train: str, rated: str, out: str, as_json: bool, **settings: Any) -> None:
+    """Compare every measure with human ratings.
+
+    TRAIN is as for `train`. RATED has the columns text, rating and, if you have it, label.
+    """
+    from probing.classifier.comparing import compare_classifiers
+    from probing.cli.printing import print_comparison
+    from probing.folders import writable_folder
+    from probing.report.comparison import save_comparison
+
+    parent = writable_folder(out)
+    comparison = compare_classifiers(train, rated, **settings)
+    folder = save_comparison(comparison, parent)
+    if as_json:
+        click.echo((folder / "comparison.json").read_text(encoding="utf-8"))
+    else:
+        print_comparison(comparison, folder)

@@ -1,0 +1,1 @@
+"""Figures and a page from finished runs."""

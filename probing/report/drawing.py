@@ -1,0 +1,80 @@
+"""What the figures share: style, colours, the frame with a row for each model, and saving."""
+
+import itertools
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from probing.report.groups import BASELINE
+
+WIDTH = 6.5  # inches: a journal's text block
+GREY, INK = "#777777", "#222222"
+# Okabe and Ito's colours, which colour-blind readers can tell apart.
+PALETTE = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
+_MARKERS = "osD^vPX<"
+STYLE: Any = {
+    "axes.edgecolor": GREY,
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "axes.titlesize": 9,
+    "font.size": 8,
+    "grid.color": "#e8e8e8",
+    "legend.frameon": False,
+    "pdf.fonttype": 42,  # journals refuse the default, Type 3
+    "text.parse_math": False,  # a $ in a user's item is a dollar
+    "text.usetex": False,
+    "xtick.color": INK,
+    "ytick.color": INK,
+}
+Looks = dict[str, dict[str, str]]
+
+
+def family_looks(families: Iterable[str]) -> Looks:
+    named = sorted(set(families) - {BASELINE})
+    looks = zip(named, itertools.cycle(PALETTE), itertools.cycle(_MARKERS))
+    return {BASELINE: {"color": GREY, "marker": "d"}} | {
+        family: {"color": colour, "marker": marker} for family, colour, marker in looks
+    }
+
+
+def shortened(text: str, width: int = 34) -> str:
+    return text if len(text) <= width else f"{text[: width // 2 - 1]}…{text[-(width // 2) :]}"
+
+
+def model_rows(labels: Sequence[str], *x_labels: str) -> tuple[Figure, list[Axes]]:
+    """A panel for each of `x_labels`, with the first model at the top, at y = 0."""
+    figure = Figure((WIDTH, 1.05 + 0.21 * len(labels)), layout="constrained")
+    panels = list(figure.subplots(1, len(x_labels), sharey=True, squeeze=False)[0])
+    for panel, x_label in zip(panels, x_labels, strict=True):
+        panel.set(xlabel=x_label, ylim=(len(labels) - 0.4, -0.6), axisbelow=True)
+        panel.grid(True)
+        panel.tick_params(axis="y", length=0)
+        panel.spines["left"].set_visible(False)
+    panels[0].set_yticks(range(len(labels)), [shortened(label) for label in labels])
+    return figure, panels
+
+
+def add_legend(figure: Figure, keys: dict[str, dict[str, Any]]) -> None:
+    handles = [
+        Line2D([], [], **{"linestyle": "", "markersize": 5, **look}) for look in keys.values()
+    ]
+    labels = [shortened(label) for label in keys]
+    columns = min(len(keys), max(2, 72 // (5 + max(map(len, labels)))))
+    figure.legend(
+        handles,
+        labels,
+        loc="outside upper center",
+        ncols=columns,
+        handletextpad=0.3,
+        columnspacing=1.2,
+    )
+
+
+def save(figure: Figure, stem: Path) -> None:
+    figure.savefig(f"{stem}.png", dpi=200, pil_kwargs={"compress_level": 3})
+    figure.set_layout_engine("none")  # laid out once, for both files
+    figure.savefig(f"{stem}.pdf", metadata={"CreationDate": None})

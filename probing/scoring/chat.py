@@ -1,0 +1,21 @@
+"""A cloze as a conversation: the context is the user's message, and the target begins the reply."""
+
+import datetime
+from typing import Any
+
+from stimuli import Cloze
+from stimuli.cloze import Passage
+
+# Some templates write today's date, which would make a score depend on the day.
+_DAY = datetime.datetime(2025, 1, 1)
+
+
+def as_conversation(tokenizer: Any, cloze: Cloze) -> Passage:
+    prompt = tokenizer.apply_chat_template(
+        [{"role": "user", "content": cloze.context}],
+        tokenize=False,
+        add_generation_prompt=True,
+        enable_thinking=False,
+        strftime_now=_DAY.strftime,
+    )
+    return Passage(prompt + cloze.target, len(prompt), len(prompt) + len(cloze.target))

@@ -1,0 +1,1 @@
+"""Many models on several tasks, here or on Slurm."""

@@ -1,0 +1,19 @@
+"""Named lists of models."""
+
+import tomllib
+from pathlib import Path
+
+from stimuli import InputError
+from stimuli.tables.formats import read_text
+
+
+def suite_models(name: str) -> list[str]:
+    """A built-in suite, or a text file with a model on each line and comments after #."""
+    suites = tomllib.loads(read_text(Path(__file__).parents[1] / "data" / "suites.toml"))
+    if name in suites:
+        return list(suites[name])
+    path = Path(name).expanduser()
+    if not path.is_file():
+        raise InputError(f"the suite {name!r} is no file, and none of {', '.join(suites)}")
+    lines = (line.partition("#")[0].strip() for line in read_text(path).splitlines())
+    return [line for line in lines if line]

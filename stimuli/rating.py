@@ -1,0 +1,49 @@
+"""Stimuli that ask an instruction-tuned model for a rating."""
+
+import itertools
+
+import pandas as pd
+
+from stimuli.design import Design
+from stimuli.errors import refuse_first
+from stimuli.norms import ITEM
+from stimuli.tables import with_columns
+from stimuli.templates import Templates, fill_sentence
+
+REQUIRED = ("prompt", "scale")
+OPTIONAL = ("frame",)
+
+
+def generate(norms: pd.DataFrame, templates: Templates, design: Design) -> pd.DataFrame:
+    frames = templates.need("rate", "prompts")
+    prompts = [
+        fill_sentence(frame, item=item, category=category.noun)
+        for item, category in templates.lexicon.items(norms)
+        for frame in frames
+    ]
+    scale = " ".join(templates.need("rate", "scale"))
+    columns = {"prompt": prompts, "scale": scale, "frame": frames * len(norms)}
+    return complete(with_columns(norms.loc[norms.index.repeat(len(frames))], columns), design)
+
+
+def complete(stimuli: pd.DataFrame, _design: Design) -> pd.DataFrame:
+    """`scale` lists the answers, from the least typical to the most."""
+    refuse_first(stimuli, stimuli["prompt"] == "", "the prompt is empty")
+    refuse_first(
+        stimuli,
+        ~stimuli["scale"].map(_is_scale),
+        "the scale {scale!r} needs two answers or more, of which none begins another, as 1 does 10",
+    )
+    return stimuli
+
+
+def _is_scale(scale: str) -> bool:
+    answers = sorted(scale.split())
+    return len(answers) > 1 and not any(
+        later.startswith(earlier) for earlier, later in itertools.pairwise(answers)
+    )
+
+
+def quick(stimuli: pd.DataFrame) -> pd.DataFrame:
+    """Each item's first prompt."""
+    return stimuli.drop_duplicates(ITEM)

@@ -1,0 +1,162 @@
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from playwright.sync_api import sync_playwright
+from scipy import stats
+
+from probing import run, write_report
+from probing.analysis.comparisons import (
+    between_tasks,
+    halves,
+    paired_tests,
+    size_trend,
+    worst_misses,
+)
+from probing.report.groups import find_entries, grouped, published_rho
+from stimuli import load_norms
+from tests.test_analysis import items_with
+from tests.tiny import save_tiny
+
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+HOSTILE = '<img src=x onerror="alert(1)"> $\\frac{$ {{7*7}}'
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory, tiny_causal, tiny_masked):
+    out = tmp_path_factory.mktemp("results")
+    norms = load_norms().query("category in ['bird', 'fruit']").drop(columns="typicality")
+    norms = norms.replace({"fruit": HOSTILE})
+    larger = save_tiny("gpt2", tmp_path_factory.mktemp("models") / "<b>larger", num_hidden_layers=3)
+    options = {"norms": norms, "most_typical": "low", "quick": True, "cache": False, "out": out}
+    for model in (tiny_causal, tiny_masked, larger, "frequency"):
+        for task in ("tsv", "cbi"):
+            run(model, task, **options)
+    run(tiny_causal, "tsv", dtype="bfloat16", **options)
+    script = (
+        "import sys; sys.modules['torch'] = None; import probing; probing.write_report(sys.argv[1])"
+    )
+    subprocess.run([sys.executable, "-c", script, out], check=True)
+    return out
+
+
+def test_the_files(folder):
+    results = pd.read_csv(folder / "results.csv")
+    assert len(results) == 9
+    assert results["published_rho"].isna().all()
+    for name in ("rho", "scaling", "categories", "halves", "confounds", "differences", "items-1"):
+        assert (folder / f"figures/cbi_{name}.png").read_bytes().startswith(b"\x89PNG")
+        assert (folder / f"figures/cbi_{name}.pdf").read_bytes().startswith(b"%PDF")
+    test = pd.read_csv(folder / "comparisons.csv").query("section == 'cbi'").iloc[0]
+    rho = (
+        results.query("task == 'cbi'")
+        .set_index("model")["rho"]
+        .rename(lambda name: Path(name).name)
+    )
+    assert test.difference == pytest.approx(rho[test.model] - rho[test.other], abs=1e-5)
+
+
+def test_runs_with_other_settings_are_not_pooled(folder):
+    found = {
+        (group.conditions["task"], group.conditions["dtype"]): set(group.entries)
+        for group in grouped(find_entries(folder))
+    }
+    everyone = {"tiny-gpt2", "tiny-bert", "<b>larger", "frequency"}
+    assert found == {
+        ("tsv", "float32"): everyone,
+        ("tsv", "bfloat16"): {"tiny-gpt2", "frequency"},
+        ("cbi", "float32"): everyone,
+    }
+
+
+def test_the_page_in_a_browser(folder):
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not chromium:
+        pytest.skip("there is no chromium on PATH")
+    address, requests, complaints = (folder / "report.html").as_uri(), [], []
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=chromium).new_page()
+        page.on("request", lambda request: requests.append(request.url))
+        for event in ("console", "pageerror", "dialog"):
+            page.on(event, lambda complaint: complaints.append(complaint))
+        page.goto(address)
+        assert page.locator("#cbi table.results tbody tr").count() == 4
+        assert page.locator("#agreement img").count() == 1
+        widths = page.evaluate("[...document.images].map(image => image.naturalWidth)")
+        assert len(widths) == len(list(folder.glob("figures/*.png")))
+        assert min(widths) > 400
+        assert "different settings" in page.inner_text(".caution")
+        assert "<b>larger" in page.inner_text("#cbi table.results")
+        assert HOSTILE in page.text_content("#cbi")
+        assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+    assert (requests, complaints) == ([address], [])
+
+
+def test_a_single_run_with_no_ratings(tiny_causal):
+    run(
+        tiny_causal,
+        "tsv",
+        norms=pd.DataFrame([{"item": "wren", "category": "bird"}]),
+        out="results",
+    )
+    assert "the items have no ratings" in write_report().read_text()
+
+
+def test_the_published_figures(reference):
+    results = pd.read_csv(reference / "misra2021/results.csv", index_col="model").drop("5gram")
+    for model, row in results.iterrows():
+        assert [published_rho(model, "tsv"), published_rho(model, "cbi")] == pytest.approx(
+            [row.tsv_rho, row.cbi_rho], abs=6e-4
+        )
+    assert published_rho("openai-community/gpt2", "tsv") == 0.326
+    assert published_rho("someone/gpt2", "tsv") is None
+    trend, p = size_trend(results["parameters"], results["tsv_rho"])
+    assert trend == pytest.approx(0.83, abs=0.005)
+    assert p < 0.001
+
+
+def test_the_permutation_p_value_of_three_ordered_models():
+    assert size_trend(pd.Series([1, 2, 3]), pd.Series([1, 2, 3])) == pytest.approx(
+        (1, 1 / 3), abs=0.01
+    )
+
+
+def test_paired_tests_use_the_pairing():
+    weak = items_with(300, 0.4)
+    better = weak.assign(score=weak.score + 0.05 * weak.typicality)
+    tests = paired_tests({"better": better, "weak": weak, "twin": weak}, 0)
+    assert (
+        0 < tests["ci_low"][0] < tests["difference"][0] < 0.06
+    )  # far inside either's own interval
+    assert tests["p_holm"][0] == pytest.approx(3 * tests["p"][0])
+    assert tests["p_holm"][0] < 0.001
+    assert tests["p"][2] == 1
+
+
+def test_paired_intervals_agree_with_scipys():
+    one = items_with(200, 0.5, categories=1)
+    other = one.assign(score=one.score + np.random.default_rng(1).normal(size=200))
+
+    def difference(first, second, human):
+        return stats.spearmanr(first, human)[0] - stats.spearmanr(second, human)[0]
+
+    data = (one.score, other.score, one.typicality)
+    expected = stats.bootstrap(
+        data, difference, paired=True, n_resamples=1000, method="percentile", rng=0
+    )
+    found = paired_tests({"one": one, "other": other}, 0).iloc[0]
+    assert (found.ci_low, found.ci_high) == pytest.approx(expected.confidence_interval, abs=0.015)
+
+
+def test_halves_misses_and_agreement():
+    items = pd.DataFrame(
+        {"item": list("abcde"), "category": "x", "typicality": range(5), "score": [4, 0, 1, 2, 3]}
+    )
+    assert halves(items) == (0.5, 0.625)
+    assert halves(items, "typicality") == (0.125, 0.875)
+    assert worst_misses(items, 1)[["item", "miss"]].to_numpy().tolist() == [["a", 0.8]]
+    assert between_tasks(items, items.assign(score=-items.score)[::-1]) == pytest.approx(-1)

@@ -1,0 +1,109 @@
+import gc
+import json
+import os
+import weakref
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from probing import load_run, run, run_sweep
+from probing.scoring import loading
+from probing.study import Study
+from probing.sweep import local, sweeping
+from probing.sweep.job import Job
+from probing.sweep.suites import suite_models
+from stimuli import InputError
+from tests.tiny import save_tiny
+
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+SMALL = {"categories": "fruit", "quick": True}
+
+
+def test_a_sweep_goes_on_past_failures_and_skips_what_is_finished(
+    probe, tiny_causal, tiny_masked, monkeypatch
+):
+    Path(save_tiny("gpt2", "broken"), "model.safetensors").write_bytes(b"not weights")
+    Path("suite.txt").write_text(f"# mine\nbroken\n{tiny_masked}  # BERT\n\n./absent\n")
+    words = [
+        "sweep",
+        "--model",
+        tiny_causal,
+        "--model",
+        "frequency",
+        "--task",
+        "tsv",
+        "--task",
+        "cbi",
+    ]
+    words += ["--categories", "fruit", "--quick", "--json"]
+    shown = probe(*words, "--suite", "suite.txt", "--device", "cpu,cpu", fails=True)
+    assert "these models failed, as told above: broken, ./absent" in shown.stderr
+    assert [bool(outcome["summary"]) for outcome in json.loads(shown.stdout)] == [
+        1,
+        1,
+        1,
+        1,
+        0,
+        0,
+        1,
+        1,
+        0,
+        0,
+    ]
+    results = pd.read_csv("results/results.csv").set_index(["model", "task"])
+    assert len(results) == 6
+    alone = run(tiny_masked, "cbi", cache=False, **SMALL).summary
+    assert results.loc[(tiny_masked, "cbi"), "rho"] == pytest.approx(alone["rho"], abs=1e-6)
+    assert Path("results/report.html").exists()
+    probe("cache", "--clear")
+    monkeypatch.delattr(sweeping, "run_here")
+    again = run_sweep([tiny_causal, tiny_masked], ["tsv", "cbi"], **SMALL)
+    assert again[3].summary["signature"] == alone["signature"]
+
+
+def test_a_model_is_loaded_once_for_its_tasks_and_then_freed(tiny_causal, monkeypatch):
+    loaded, load = [], loading._load_weights
+
+    def watched(*arguments):
+        loaded.append(weakref.ref(network := load(*arguments)))
+        return network
+
+    monkeypatch.setattr(loading, "_load_weights", watched)
+    gc.disable()
+    try:
+        outcomes = Job(
+            tiny_causal, [Study("tsv", **SMALL), Study("cbi", **SMALL)], Path("results")
+        )()
+        assert [reference() for reference in loaded] == [None]
+    finally:
+        gc.enable()
+    assert [load_run(outcome.summary["folder"]).summary["task"] for outcome in outcomes] == [
+        "tsv",
+        "cbi",
+    ]
+
+
+class Dying(Job):
+    def __call__(self, **options):
+        os._exit(1)
+
+
+def test_a_killed_process_costs_one_model():
+    studies = [Study("tsv", **SMALL)]
+    jobs = [Dying("huge", studies, Path("results")), Job("frequency", studies, Path("results"))]
+    (died,), (lived,) = local.run_here(jobs, "cpu")
+    assert "killed" in died.failure
+    assert lived.summary["n_items"] == 51
+
+
+def test_suites(reference):
+    published = pd.read_csv(reference / "misra2021/results.csv")["model"]
+    assert set(suite_models("misra2021")) == set(published) - {"5gram"}
+    with pytest.raises(InputError, match="none of misra2021, gpt2, pythia"):
+        suite_models("bert")
+
+
+def test_slurms_options_need_slurm(probe):
+    shown = probe("sweep", "--model", "frequency", "--task", "tsv", "--gpus", 1, fails=True)
+    assert "go with --slurm" in shown.stderr
