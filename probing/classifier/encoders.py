@@ -22,6 +22,7 @@ from stimuli.cloze import Passage
 
 _CPU_TOKENS, _GPU_TOKENS = 1024, 16_384
 _TEXTS_AT_ONCE = 256
+_ATTENTION_DROPOUT = ("attention_probs_dropout_prob", "attention_dropout")
 
 
 class Encoder(nn.Module, abc.ABC):
@@ -82,8 +83,11 @@ class TransformerEncoder(Encoder):
         name = checkpoint.location
         options = {"revision": checkpoint.commit, "trust_remote_code": trust_remote_code}
         with loading(name):
+            config = transformers.AutoConfig.from_pretrained(name, **options)
+            # Dropping attention weights rules out the fused kernel, which slows training by half.
+            config.update({key: 0.0 for key in _ATTENTION_DROPOUT if hasattr(config, key)})
             self.network, report = transformers.AutoModel.from_pretrained(
-                name, dtype=torch.float32, output_loading_info=True, **options
+                name, config=config, dtype=torch.float32, output_loading_info=True, **options
             )
             self.tokenizer = transformers.AutoTokenizer.from_pretrained(name, **options)
         check_tokenizer(name, self.tokenizer)
@@ -135,7 +139,3 @@ class GloveEncoder(Encoder):
 
     def token_vectors(self, ids: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
         return self.vectors(ids)
-
-    def batches(self, tokens: Sequence[np.ndarray]) -> Iterator[np.ndarray]:
-        # Each backward pass touches the whole table, so there should be few.
-        return iter(np.array_split(np.arange(len(tokens)), 1 + len(tokens) // _TEXTS_AT_ONCE))

@@ -17,6 +17,7 @@ from probing.classifier.recipe import Recipe
 from probing.classifier.workspace import Workspace
 from probing.progress import Progress
 from probing.scoring.packed import training_on_onednn
+from stimuli import InputError
 
 _CHECKS_AN_EPOCH, _PATIENCE = 4, 4  # so it stops after an epoch with no gain
 _SAVE_EVERY_SECONDS = 60
@@ -33,14 +34,20 @@ class FineTuning:
 
     def __init__(self, encoder: Encoder, start: Linear, recipe: Recipe) -> None:
         self._encoder, self._recipe, self._device = encoder, recipe, encoder.device
+        # Fused Adam pairs tensors up by their layout in memory, and saved ones are contiguous.
         self._head = nn.ParameterList(
-            torch.tensor(part, dtype=torch.float32, device=self._device) for part in start
+            torch.tensor(part, dtype=torch.float32, device=self._device).contiguous()
+            for part in start
         )
         self._weights = [*encoder.requires_grad_().parameters(), *self._head]
         self._optimizer = torch.optim.Adam(
             self._weights, recipe.learning_rate, fused=self._device.type != "mps"
         )
         self._best = [weight.detach().cpu().clone() for weight in self._weights]
+        for table in encoder.modules():
+            if isinstance(table, nn.Embedding) and self._device.type == "cpu":
+                # Each part of a step adds its few rows to the gradient, and makes no whole table.
+                table.sparse, table.weight.grad = True, torch.zeros_like(table.weight)
         self._step = 0
         self.losses: list[float] = []
 
@@ -75,16 +82,15 @@ class FineTuning:
         self._set_weights(self._best)
         # What is kept now need only give the result, should a later part of the command be killed.
         self._optimizer.state.clear()
+        self._optimizer.zero_grad()
         self._step = n_steps
         workspace.save(key, self._state())
         return self._linear()
 
     def _train(self, batch: Batch, n_steps: int) -> None:
         """One step. Its texts go through in parts of like length, so that little is padding."""
-        rising, falling = (
-            (self._step + 1) / (_WARM_UP_SHARE * n_steps),
-            (1 - self._step / n_steps) / (1 - _WARM_UP_SHARE),
-        )
+        rising = (self._step + 1) / (_WARM_UP_SHARE * n_steps)
+        falling = (1 - self._step / n_steps) / (1 - _WARM_UP_SHARE)
         self._optimizer.param_groups[0]["lr"] = self._recipe.learning_rate * min(1, rising, falling)
         self._encoder.train()
         shares = torch.as_tensor(batch.shares, dtype=torch.float32, device=self._device)
@@ -95,9 +101,10 @@ class FineTuning:
                 logits = nn.functional.linear(vectors, *self._head)
                 loss = nn.functional.cross_entropy(logits, shares[part], reduction="sum")
                 (loss / len(shares)).backward()
-        nn.utils.clip_grad_norm_(self._weights, 1.0)
+        if not nn.utils.clip_grad_norm_(self._weights, 1.0).isfinite():
+            raise InputError("fine-tuning has diverged. Lower --learning-rate.")
         self._optimizer.step()
-        self._optimizer.zero_grad()
+        self._optimizer.zero_grad(set_to_none=False)
         self._step += 1
 
     @contextlib.contextmanager

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import log_softmax
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
-from sklearn.preprocessing import StandardScaler
+from threadpoolctl import threadpool_limits
 
 from probing.classifier.measures import cross_entropy
 
@@ -27,16 +27,18 @@ def fits(
     vectors: np.ndarray, shares: np.ndarray, strengths: np.ndarray = STRENGTHS
 ) -> Iterator[Linear]:
     """One for each strength. A text with several shares counts once for each, with that weight."""
-    scaler = StandardScaler().fit(vectors)
+    centre, spread = vectors.mean(axis=0), vectors.std(axis=0)
+    # A dimension that barely varies would get a weight so large that no fine-tuning could move.
+    scale = np.maximum(spread, spread.mean() / 2 or 1)
     rows, classes = shares.nonzero()
-    inputs = scaler.transform(vectors)[rows]
+    inputs = ((vectors - centre) / scale)[rows]
     regression = LogisticRegression(max_iter=300, warm_start=True)
     for strength in strengths:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", ConvergenceWarning)  # held-out loss is the judge
             regression.set_params(C=strength).fit(inputs, classes, shares[rows, classes])
-        weight = regression.coef_ / scaler.scale_
-        bias = regression.intercept_ - weight @ scaler.mean_
+        weight = regression.coef_ / scale
+        bias = regression.intercept_ - weight @ centre
         if shares.shape[1] == 2:  # scikit-learn keeps only the difference between the two rows
             weight, bias = np.vstack([-weight, weight]) / 2, np.hstack([-bias, bias]) / 2
         yield Linear(weight, bias)
@@ -47,9 +49,10 @@ def best_fit(
 ) -> tuple[Linear, float]:
     """The fit and strength with the lowest held-out loss. It stops two steps past the best."""
     tried: list[tuple[float, Linear]] = []
-    for linear in fits(vectors, shares):
-        tried.append((cross_entropy(linear.logprobs(held_vectors), held_shares), linear))
-        best = int(np.argmin([loss for loss, _ in tried]))
-        if best < len(tried) - 2:
-            break
+    with threadpool_limits(1):  # on products this small, threads mostly wait for one another
+        for linear in fits(vectors, shares):
+            tried.append((cross_entropy(linear.logprobs(held_vectors), held_shares), linear))
+            best = int(np.argmin([loss for loss, _ in tried]))
+            if best < len(tried) - 2:
+                break
     return tried[best][1], float(STRENGTHS[best])
