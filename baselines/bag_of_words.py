@@ -1,6 +1,6 @@
 """Multinomial naive Bayes on word counts or TF-IDF."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ _WORDS = 3000
 
 
 def fit_naive_bayes(
-    texts: Sequence[str], classes: np.ndarray, tf_idf: bool
+    texts: Iterable[str], classes: np.ndarray, tf_idf: bool
 ) -> tuple[Callable[[Any], Any], Callable[[Any], np.ndarray]]:
     """A function from texts to vectors, and one from vectors to log-probabilities of classes."""
     vectorizer = (TfidfVectorizer if tf_idf else CountVectorizer)(max_features=_WORDS)

@@ -13,6 +13,7 @@ from torch import nn
 
 from baselines.glove import Glove
 from baselines.ngram.words import words_of
+from probing.classifier.examples import Texts
 from probing.scoring.checkpoint import Checkpoint
 from probing.scoring.loading import check_tokenizer, loading, window_of
 from probing.scoring.packed import fuse_activations, pack_linears
@@ -29,7 +30,7 @@ class Encoder(nn.Module, abc.ABC):
     identity: str
 
     @abc.abstractmethod
-    def tokenize(self, texts: Sequence[str]) -> tuple[list[np.ndarray], np.ndarray]:
+    def tokenize(self, texts: Texts) -> tuple[list[np.ndarray], np.ndarray]:
         """Each text's token ids, and whether it was cut to fit."""
 
     @abc.abstractmethod
@@ -99,7 +100,7 @@ class TransformerEncoder(Encoder):
         self.identity = f"{checkpoint.identity}/{self.max_tokens}"
         self.text = Tokenizing(self.tokenizer)
 
-    def tokenize(self, texts: Sequence[str]) -> tuple[list[np.ndarray], np.ndarray]:
+    def tokenize(self, texts: Texts) -> tuple[list[np.ndarray], np.ndarray]:
         opening, closing = self.text.opening, self.text.closing
         room, tokens, cut = self.max_tokens - len(opening) - len(closing), [], []
         for first in range(0, len(texts), _TEXTS_AT_ONCE):
@@ -131,7 +132,7 @@ class GloveEncoder(Encoder):
         self.vectors = nn.Embedding.from_pretrained(torch.tensor(glove.vectors), freeze=False)
         self.identity = hashlib.sha256(glove.vectors.tobytes()).hexdigest()
 
-    def tokenize(self, texts: Sequence[str]) -> tuple[list[np.ndarray], np.ndarray]:
+    def tokenize(self, texts: Texts) -> tuple[list[np.ndarray], np.ndarray]:
         known = (
             [self._ids[word] for word in words_of(text) if word in self._ids] for text in texts
         )

@@ -3,9 +3,9 @@
 import dataclasses
 import hashlib
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Self, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,8 @@ from scipy.sparse import coo_array, csgraph
 
 from stimuli.errors import InputError, refuse_first, source_of
 from stimuli.tables import Source, numbers, read_table
+
+Texts: TypeAlias = Sequence[str] | np.ndarray
 
 OTHER = "other"
 SHARE = "share_"

@@ -3,14 +3,13 @@
 import copy
 import dataclasses
 import hashlib
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 import torch
 
 from probing.classifier.encoders import Encoder, TransformerEncoder
-from probing.classifier.examples import Examples
+from probing.classifier.examples import Examples, Texts
 from probing.classifier.finetuning import Batch, FineTuning
 from probing.classifier.linear import Linear, best_fit
 from probing.classifier.recipe import Recipe
@@ -44,9 +43,7 @@ def content_hash(examples: Examples) -> str:
     return content.hexdigest()[:32]
 
 
-def embedded(
-    encoder: Encoder, texts: Sequence[str], workspace: Workspace | None = None
-) -> np.ndarray:
+def embedded(encoder: Encoder, texts: Texts, workspace: Workspace | None = None) -> np.ndarray:
     """Give a workspace only for an encoder whose weights are still those of its identity."""
     workspace = workspace or Workspace()
     chunks = [
@@ -70,7 +67,7 @@ class Fitter:
         self._frozen = copy.deepcopy(encoder).for_inference()
         self._vectors: dict[str, np.ndarray] = {}
 
-    def vectors(self, texts: Sequence[str], fitted: Fitted | None = None) -> np.ndarray:
+    def vectors(self, texts: Texts, fitted: Fitted | None = None) -> np.ndarray:
         """From the pretrained encoder, or from a fitted classifier's."""
         if fitted and fitted.encoder is not self.encoder:
             return embedded(copy.deepcopy(fitted.encoder).for_inference(), texts)

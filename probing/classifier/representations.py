@@ -22,7 +22,7 @@ from probing.classifier.fitting import Fitter
 from probing.classifier.recipe import Recipe
 from probing.classifier.workspace import Workspace
 
-_GLOVE_TUNING = {"frozen": False, "epochs": 5, "learning_rate": 2e-3}
+_GLOVE_TUNING: dict[str, Any] = {"frozen": False, "epochs": 5, "learning_rate": 2e-3}
 
 
 class Learned(NamedTuple):

@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,7 @@ from safetensors import SafetensorError
 from safetensors.numpy import load_file, save_file
 
 from probing.classifier.encoders import TransformerEncoder
-from probing.classifier.examples import fingerprints, read_texts
+from probing.classifier.examples import Texts, fingerprints, read_texts
 from probing.classifier.fitting import TEXTS_AT_ONCE
 from probing.classifier.linear import Linear
 from probing.classifier.measures import tau
@@ -35,7 +35,7 @@ def check_unused(folder: Path) -> None:
 
 
 def save_classifier(
-    folder: Path, encoder: Any, linear: Linear, seen: Sequence[str], summary: dict[str, Any]
+    folder: Path, encoder: Any, linear: Linear, seen: Texts, summary: dict[str, Any]
 ) -> None:
     with drafted(folder) as draft, loading(str(folder)):
         encoder.network.save_pretrained(draft / _ENCODER)
@@ -72,7 +72,7 @@ class Classifier:
         encoder = TransformerEncoder(checkpoint, self.summary["max_tokens"], trust_remote_code)
         self._encoder = encoder.to(place).for_inference()
 
-    def score(self, texts: Sequence[str]) -> pd.DataFrame:
+    def score(self, texts: Texts) -> pd.DataFrame:
         """A row a text: `tau_<concept>` for each concept, `in_training` and `was_cut`."""
         texts = [texts] if isinstance(texts, str) else list(texts)
         for row, text in enumerate(texts, 1):

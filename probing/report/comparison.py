@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import matplotlib
 from matplotlib.figure import Figure
@@ -39,7 +39,7 @@ def _scatter(comparison: "Comparison") -> Figure:
     panel = figure.subplots()
     keys = {}
     for is_member, some in scores.groupby(scores.get("label alone", [0] * len(scores))):
-        look = {
+        look: dict[str, Any] = {
             "color": PALETTE[1] if is_member else PALETTE[0],
             "marker": "^" if is_member else "o",
         }

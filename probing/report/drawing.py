@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
@@ -15,6 +16,7 @@ WIDTH = 6.5  # inches: a journal's text block
 GREY, INK = "#777777", "#222222"
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 PALETTE = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
+_LEGEND_CHARACTERS, _HANDLE_CHARACTERS = 96, 6
 _MARKERS = "osD^vPX<"
 STYLE: Any = {
     "axes.edgecolor": GREY,
@@ -30,7 +32,7 @@ STYLE: Any = {
     "xtick.color": INK,
     "ytick.color": INK,
 }
-Looks = dict[str, dict[str, str]]
+Looks = dict[str, dict[str, Any]]
 
 
 def family_looks(families: Iterable[str]) -> Looks:
@@ -63,7 +65,10 @@ def add_legend(figure: Figure, keys: dict[str, dict[str, Any]]) -> None:
         Line2D([], [], **{"linestyle": "", "markersize": 5, **look}) for look in keys.values()
     ]
     labels = [shortened(label) for label in keys]
-    columns = min(len(keys), max(2, 72 // (5 + max(map(len, labels)))))
+    lengths = np.array([len(label) + _HANDLE_CHARACTERS for label in labels])
+    columns = len(labels)
+    while columns > 1 and sum(map(max, np.array_split(lengths, columns))) > _LEGEND_CHARACTERS:
+        columns -= 1
     figure.legend(
         handles,
         labels,

@@ -13,7 +13,6 @@ from probing.analysis.correlations import compared
 from probing.report.drawing import INK, PALETTE, WIDTH, shortened
 from probing.report.groups import Entry, Group
 
-NAMED_MISSES = 4
 _MOST_NUMBERED_COLUMNS = 16
 _MOST_CATEGORIES_ACROSS = 24
 
@@ -87,7 +86,7 @@ def item_scatters(entries: Mapping[str, Entry], across: int) -> Figure:
         panel = figure.add_axes(
             (left / width, bottom / height, (cell - 0.15) / width, (cell - 0.32) / height)
         )
-        _scatter(panel, entry.items, 5.5 if across > 1 else 8)
+        _scatter(panel, entry.items, 6 if across > 2 else 8)
         panel.set_title(shortened(label, 30), loc="left", size=8, y=1)
         panel.set_xticks([0, 0.5, 1] if place + across >= len(entries) else [])
         panel.set_yticks([] if column else [0, 0.5, 1])
@@ -101,28 +100,27 @@ def _scatter(panel: Axes, items: pd.DataFrame, size: float) -> None:
     panel.plot(
         pairs["typicality"], pairs["score"], "o", ms=size / 2.5, mew=0, alpha=0.3, color=PALETTE[0]
     )
-    misses = pairs.loc[worst_misses(items, NAMED_MISSES).index.intersection(pairs.index)]
-    panel.plot(misses["typicality"], misses["score"], "o", ms=size / 2, mew=0, color=PALETTE[1])
-    # Names are stacked from the corners inwards, so that none covers another.
-    for overrated, some in misses.groupby(misses["score"] > misses["typicality"]):
-        some = some.sort_values("score", ascending=not overrated)
-        for place, miss in enumerate(some.itertuples()):
-            inset = 0.05 + (0.075 if size < 8 else 0.05) * place
+    misses = worst_misses(items, len(items))["miss"]
+    misses = misses[misses.index.isin(pairs.index)]
+    # Names go in strips above and below the points, side by side, so that none covers another.
+    for side, strip in ((misses > 0, 1.12), (misses < 0, -0.12)):
+        named = pairs.loc[misses.index[side][:2]].sort_values("typicality")
+        panel.plot(named["typicality"], named["score"], "o", ms=size / 2, mew=0, color=PALETTE[1])
+        for miss, across in zip(named.itertuples(), (0.22, 0.78), strict=False):
             panel.annotate(
                 shortened(miss.item, 18),
                 (miss.typicality, miss.score),
-                (-0.42, 1.05 - inset) if overrated else (1.42, inset - 0.05),
-                ha="left" if overrated else "right",
+                (across, strip),
+                ha="center",
                 va="center",
                 size=size,
                 arrowprops={
                     "arrowstyle": "-",
                     "color": PALETTE[1],
                     "lw": 0.4,
-                    "patchA": None,
-                    "shrinkA": 1,
+                    "shrinkA": 0,
                     "shrinkB": 0,
-                    "relpos": (float(overrated), 0.5),
                 },
+                bbox={"pad": 1, "facecolor": "white", "linewidth": 0},
             )
-    panel.set(xlim=(-0.45, 1.45), ylim=(-0.06, 1.06))
+    panel.set(xlim=(-0.05, 1.05), ylim=(-0.2, 1.2))

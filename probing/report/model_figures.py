@@ -22,7 +22,7 @@ from probing.report.drawing import (
 from probing.report.groups import BASELINE, Group, published_rho
 
 RHO = "Spearman's ρ with human typicality"
-_PUBLISHED = {"marker": "|", "color": INK, "markersize": 9, "markeredgewidth": 1.3}
+_PUBLISHED: dict[str, Any] = {"marker": "|", "color": INK, "markersize": 9, "markeredgewidth": 1.3}
 _DASHES = ("--", ":", "-.")
 _PUBLISHED_NGRAM = "Wikipedia 5-gram"
 
@@ -35,7 +35,7 @@ def _baselines(group: Group) -> dict[str, float]:
     return dict(found) | ({f"{_PUBLISHED_NGRAM} (published)": published} if published else {})
 
 
-def _draw_baselines(group: Group, line: Any) -> dict[str, dict[str, Any]]:
+def _draw_baselines(group: Group, line: Any) -> Looks:
     keys = {}
     for (name, rho), dashes in zip(_baselines(group).items(), itertools.cycle(_DASHES)):
         keys[name] = {"color": GREY, "linestyle": dashes, "linewidth": 0.9}
@@ -58,7 +58,7 @@ def rho_by_model(group: Group, looks: Looks) -> Figure:
         panel.annotate(
             "undefined", (0, place), (4, 0), textcoords="offset points", va="center", color=GREY
         )
-    keys: dict[str, dict[str, Any]] = {family: looks[family] for family in table["family"]}
+    keys: Looks = {family: looks[family] for family in table["family"]}
     if table["published_rho"].notna().any():
         panel.plot(table["published_rho"], places, linestyle="", **_PUBLISHED)
         keys["published"] = _PUBLISHED
@@ -85,7 +85,7 @@ def scaling(group: Group, looks: Looks) -> Figure | None:
     panel.set(xscale="log", xlabel="Parameters", ylabel=RHO, axisbelow=True)
     _count_ticks(panel, table["parameters"].max() / table["parameters"].min())
     panel.grid(True)
-    keys: dict[str, dict[str, Any]] = {family: looks[family] for family in table["family"]}
+    keys: Looks = {family: looks[family] for family in table["family"]}
     add_legend(figure, keys | _draw_baselines(group, panel.axhline))
     return figure
 
@@ -102,12 +102,12 @@ def _count_ticks(panel: Axes, span: float) -> None:
     panel.xaxis.set_major_formatter(FuncFormatter(count))
 
 
-def dots(table: pd.DataFrame, panel: Axes, first_colour: int = 0) -> dict[str, dict[str, Any]]:
+def dots(table: pd.DataFrame, panel: Axes, first_colour: int = 0) -> Looks:
     """A mark for each column in each row. Returns the legend's keys."""
     marks = itertools.islice(
         itertools.cycle(zip(PALETTE, "osD^vPX", strict=True)), first_colour, None
     )
-    keys = {
+    keys: Looks = {
         name: {"color": colour, "marker": marker}
         for name, (colour, marker) in zip(table, marks, strict=False)
     }
@@ -157,7 +157,7 @@ def frames(group: Group) -> Figure | None:
     if not framed:
         return None
     figure, (panel,) = model_rows(list(framed), "Mean ρ within categories")
-    keys: dict[str, dict[str, Any]] = {
+    keys: Looks = {
         "one frame": {"color": PALETTE[0], "marker": "o", "alpha": 0.5},
         "all together": {"color": PALETTE[1], "marker": "D"},
     }

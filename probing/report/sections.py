@@ -24,13 +24,14 @@ _TASK_NAMES = {
     "rate": "Asked for a rating",
 }
 _SCATTERS_A_PAGE = 12
+_LISTED_MISSES = 10
 _HEADINGS = {
     "parameters": "Parameters",
     "rho": "ρ",
     "interval": "95% interval",
     "published_rho": "Published",
     "rho_within": "Within categories",
-    "rho_partial": "Less frequency",
+    "rho_partial": "Frequency partialled",
     "rho_unadjusted": "Unadjusted",
     "rho_levels": "On levels",
     "rho_verification": "Verification alone",
@@ -47,7 +48,7 @@ def sections_of(groups: list[Group], looks: Looks) -> list[Section]:
 
 
 def _names(groups: list[Group]) -> dict[str, Group]:
-    named = {}
+    named: dict[str, Group] = {}
     for task, same in itertools.groupby(groups, lambda group: group.conditions["task"]):
         named |= {
             task if place == 1 else f"{task}-{place}": group for place, group in enumerate(same, 1)
@@ -144,7 +145,7 @@ def _frames(group: Group) -> pd.DataFrame:
 def _misses(group: Group) -> pd.DataFrame:
     rows = []
     for label, entry in group.entries.items():
-        misses = worst_misses(entry.items, 2 * grid_figures.NAMED_MISSES)
+        misses = worst_misses(entry.items, _LISTED_MISSES)
         names = misses["item"] + " (" + misses["category"] + ")"
         rows.append(
             (label, ", ".join(names[misses["miss"] > 0]), ", ".join(names[misses["miss"] < 0]))
@@ -155,11 +156,15 @@ def _misses(group: Group) -> pd.DataFrame:
 
 
 def _charts(group: Group, looks: Looks, tests: pd.DataFrame | None) -> Iterator[Chart]:
+    published = (
+        " Published figures are from Misra et al.'s full set of stimuli, whose wording is not that "
+        "of the built-in ones."
+    )
     yield Chart(
         "rho",
         "Agreement with people",
-        "Bars are 95% bootstrap intervals over items. Published figures are from Misra et al.'s "
-        "full set of stimuli, whose wording is not that of the built-in ones.",
+        "Bars are 95% bootstrap intervals over items."
+        + published * bool(group.table["published_rho"].count()),
         partial(model_figures.rho_by_model, group, looks),
     )
     yield Chart(
@@ -210,7 +215,8 @@ def _charts(group: Group, looks: Looks, tests: pd.DataFrame | None) -> Iterator[
         yield Chart(
             f"items-{page}",
             "Item by item" + ", continued" * (page > 1),
-            "Named are the items whose rank within their category is furthest from people's.",
+            "Named are the two items that the model most overrates and the two that it most "
+            "underrates, by rank within their category.",
             partial(
                 grid_figures.item_scatters,
                 dict(defined[first : first + _SCATTERS_A_PAGE]),
