@@ -53,7 +53,7 @@ def add_ngram_reach(findings: Findings, clozes: list[Cloze], order: int) -> None
     )
     # An item is out of sight if its name is not in the window, which other items therefore share.
     shared = seen.groupby(["category", "window", "target"])["item"].transform("nunique") > 1
-    names = scores["subject" if "subject" in scores else "item"]
+    names = scores["subject" if {"subject", "premise"} <= set(scores) else "item"]
     unnamed = [
         set(words_of(name)[-1:]).isdisjoint(window.split())
         for name, window in zip(names, seen["window"], strict=True)

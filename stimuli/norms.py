@@ -1,6 +1,5 @@
 """Human ratings of items in categories: Rosch's, or the user's."""
 
-import unicodedata
 import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -10,6 +9,7 @@ import pandas as pd
 from stimuli.errors import InputError, refuse_first, source_of
 from stimuli.reliability import split_half_reliability
 from stimuli.tables import Source, numbers, read_table, with_columns
+from stimuli.tables.cells import one_spelling
 
 DATA = Path(__file__).with_name("data")
 ROSCH = "rosch1975"
@@ -50,15 +50,15 @@ def load_norms(
 
 
 def tidy_names(names: pd.Series) -> pd.Series:
-    return names.map(lambda name: unicodedata.normalize("NFC", " ".join(name.split())))
+    return names.str.split().str.join(" ").astype(str)
 
 
 def tidy_items(table: pd.DataFrame) -> pd.DataFrame:
-    """Give names that differ only in case or spacing one spelling, the first in the table."""
+    """Give names that differ only in case or spacing one spelling."""
     for column in ITEM:
         table[column] = tidy_names(table[column])
         refuse_first(table, table[column] == "", f"the {column} is empty")
-    table["category"] = table.groupby(table["category"].str.lower())["category"].transform("first")
+    table["category"] = one_spelling(table["category"])
     same_item = [table["category"], table["item"].str.lower()]
     table["item"] = table.groupby(same_item)["item"].transform("first")
     return table

@@ -126,12 +126,12 @@ def test_nonce_words_that_are_whole_or_unspellable_are_reported(probe, tiny_mask
 
 def test_own_norms_keep_their_order_and_columns(probe, tiny_causal):
     Path("own.csv").write_text(
-        "item,category,score,id\nwren,bird,a,03\nsaw,tool,b,02\nNA,bird,c,01\n"
+        "item,category,Score,self\nwren,bird,a,03\nsaw,tool,b,02\nNA,bird,c,01\n"
     )
     shown = probe("run", "--model", tiny_causal, "--task", "tsv", "--norms", "own.csv").stdout
     assert "rho is undefined: the items have no ratings" in shown
     for table in load_run(next(Path("results").iterdir())).tables.values():
-        kept = table[["item", "input_score", "id"]].to_numpy().tolist()
+        kept = table[["item", "input_Score", "self"]].to_numpy().tolist()
         assert kept == [["wren", "a", "03"], ["saw", "b", "02"], ["NA", "c", "01"]]
 
 

@@ -21,7 +21,7 @@ from stimuli import Cloze, InputError
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 PROGRAMS = kenlm_folder()  # the user's own, found before each test is given an empty cache
-DOCUMENTS = ["A robin is a bird. Dr. Who isn’t <unk> well-known!", "Möwen – “gulls” – are birds"]
+DOCUMENTS = ["A robin is a bird.\xa0Dr. Who isn’t <unk> well-known!", "Möwen – “gulls” – are birds"]
 
 
 @pytest.fixture(scope="module")

@@ -26,6 +26,7 @@ SAVED_AS = {
     "a line that names the delimiter": ("sep=;\n" + CLEAN.replace(",", ";")).encode(),
     "headers in another case": CLEAN.replace("item,category", "ITEM,Category").encode(),
     "cells in another case": CLEAN.replace("NA,bird", "NA,Bird").encode(),
+    "a stray full stop": CLEAN.replace("robin,bird", "robin,bird.").encode(),
     "stray spaces": CLEAN.replace(",", " ,\xa0").encode(),
     "empty rows": ("\n" + CLEAN.replace("\n", "\n,,\n\n")).encode(),
     "empty columns": CLEAN.replace("\n", ",,\n").encode(),
@@ -52,6 +53,13 @@ def test_the_clean_file():
 @pytest.mark.parametrize("form", SAVED_AS)
 def test_a_saved_form_reads_as_the_clean_file(form):
     pd.testing.assert_frame_equal(norms_from(SAVED_AS[form]), norms_from(CLEAN))
+
+
+def test_no_break_spaces_and_very_long_cells():
+    Path("in.csv").write_text(f"context,target\nA\xa0robin,{'a' * 200_000}", encoding="utf-8")
+    assert read_table("in.csv", ["context", "target"]).to_numpy().tolist() == [
+        ["A robin", "a" * 200_000]
+    ]
 
 
 def test_a_named_encoding():

@@ -8,7 +8,7 @@ _LETTER = r"\p{L}\p{M}\p{N}"
 _NOT_IN_A_WORD = regex.compile(rf"[^{_LETTER} \n](?<![{_LETTER}]['-](?=[{_LETTER}]))")
 # A full stop after an initial or a title does not end a sentence.
 _SENTENCE_END = regex.compile(
-    r"[.!?](?<!\b(?:\p{L}|[Mm]rs?|[Mm]s|[DdJjSs]r|[Ss]t|vs)\.)[\"'”’)\]]* |[。！？]"
+    r"[.!?](?<!\b(?:\p{L}|[Mm]rs?|[Mm]s|[DdJjSs]r|[Ss]t|vs)\.)[\"'”’)\]]*\s|[。！？]"
 )
 
 

@@ -13,6 +13,7 @@ from scipy.sparse import coo_array, csgraph
 
 from stimuli.errors import InputError, refuse_first, source_of
 from stimuli.tables import Source, numbers, read_table
+from stimuli.tables.cells import one_spelling
 
 Texts: TypeAlias = Sequence[str] | np.ndarray
 
@@ -79,7 +80,7 @@ def labels_of(table: pd.DataFrame) -> pd.Series:
             "Name it with --columns label=HEADING."
         )
     refuse_first(table, table["label"] == "", "the label is empty")
-    return table.groupby(table["label"].str.casefold())["label"].transform("first")
+    return one_spelling(table["label"])
 
 
 def from_labels(table: pd.DataFrame, concept: str | None = None) -> Examples:

@@ -1,8 +1,10 @@
 """What a cell means: text, a number, or nothing."""
 
+import collections
 import datetime
 import math
 import re
+import unicodedata
 
 import pandas as pd
 
@@ -34,10 +36,25 @@ def is_blank(cell: object) -> bool:
 def as_text(cell: object) -> str:
     """Raises ValueError for a cell whose text is lost, such as one turned into a date."""
     if isinstance(cell, str):
-        return cell
+        # Split accents and no-break spaces look the same on screen, but not to a tokenizer.
+        return unicodedata.normalize("NFC", cell).replace("\xa0", " ")
     if isinstance(cell, (datetime.date, datetime.time, list, dict, bytes)):
         raise ValueError(f"holds a {type(cell).__name__} ({cell!s}), not text")
     return "" if is_blank(cell) else str(cell)
+
+
+def heading_key(heading: str) -> str:
+    return " ".join(heading.replace("_", " ").casefold().split())
+
+
+def one_spelling(names: pd.Series) -> pd.Series:
+    """Names of classes that differ only in case, width or a full stop get the commonest form."""
+    commonest: dict[str, str] = {}
+    keys = {}
+    for name, _ in collections.Counter(names).most_common():
+        keys[name] = " ".join(unicodedata.normalize("NFKC", name).casefold().rstrip(".").split())
+        commonest.setdefault(keys[name], name)
+    return names.map(keys).map(commonest)
 
 
 def numbers(table: pd.DataFrame, column: str) -> pd.Series:

@@ -69,6 +69,7 @@ def _check_size(path: Path, size: int) -> None:
 
 
 def _delimited(path: Path, encoding: str | None) -> list[Grid]:
+    csv.field_size_limit(MAX_BYTES)
     lines = io.StringIO(read_text(path, encoding), newline="").readlines()
     return [Grid(_split(path, lines, delimiter), delimiter) for delimiter in ",;\t|"]
 

@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeAlias
 import pandas as pd
 
 from stimuli.errors import InputError, row_error, source_of
-from stimuli.tables.cells import as_text, is_blank
+from stimuli.tables.cells import as_text, heading_key, is_blank
 from stimuli.tables.formats import Grid, frame_grid, grids_of
 
 Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame
@@ -53,16 +53,12 @@ def read_table(
     return table
 
 
-def _key(heading: str) -> str:
-    return " ".join(heading.replace("_", " ").casefold().split())
-
-
 def _find_header(name: str, grids: list[Grid], needed: list[str]) -> _Header:
     """The header is the row that has the needed headings, which also settles the delimiter."""
 
     def lacking(header: _Header) -> list[str]:
-        present = set(map(_key, header.names))
-        return [heading for heading in needed if _key(heading) not in present]
+        present = set(map(heading_key, header.names))
+        return [heading for heading in needed if heading_key(heading) not in present]
 
     found, seen = [], []
     for grid in grids:
@@ -112,7 +108,7 @@ def _body(name: str, header: _Header) -> pd.DataFrame:
     if not rows:
         raise InputError(f"{name}: there are no rows under the header")
     names = [heading or f"column_{place}" for place, heading in enumerate(header.names, 1)]
-    for heading, twins in itertools.groupby(sorted(names, key=_key), key=_key):
+    for heading, twins in itertools.groupby(sorted(names, key=heading_key), key=heading_key):
         if len(list(twins)) > 1:
             raise InputError(f"{name}, row {header.row}: two columns are headed {heading!r}")
     table = pd.DataFrame(rows, index=numbers, columns=names, dtype=object)
@@ -127,11 +123,17 @@ def _body(name: str, header: _Header) -> pd.DataFrame:
 
 
 def _renamed(table: pd.DataFrame, headings: Mapping[str, str]) -> pd.DataFrame:
-    ours = {_key(heading): column for column, heading in headings.items() if heading == column}
-    ours |= {_key(heading): column for column, heading in headings.items() if heading != column}
+    ours = {
+        heading_key(heading): column for column, heading in headings.items() if heading == column
+    }
+    ours |= {
+        heading_key(heading): column for column, heading in headings.items() if heading != column
+    }
 
     def new_name(heading: str) -> str:
-        return ours.get(_key(heading), f"input_{heading}" if heading in headings else heading)
+        return ours.get(
+            heading_key(heading), f"input_{heading}" if heading in headings else heading
+        )
 
     return table.rename(columns=new_name)
 

@@ -10,21 +10,24 @@ from typing import Any
 import pandas as pd
 
 from stimuli.errors import InputError
-from stimuli.tables.cells import escape_formula, is_blank
+from stimuli.tables.cells import escape_formula, heading_key, is_blank
 
 _EXCEL_ROWS, _EXCEL_CELL_CHARACTERS = 1_048_575, 32_767
 
 
 def with_columns(table: pd.DataFrame, new: Mapping[str, object]) -> pd.DataFrame:
     """Add columns. A user's column of the same name is kept, as `input_<name>`."""
-    table = table.copy(deep=False)
-    for name in new:
-        if name in table:
-            kept = f"input_{name}"
-            while kept in table:
-                kept = f"input_{kept}"
-            table = table.rename(columns={name: kept})
-    return table.assign(**new)
+    ours = set(map(heading_key, new))
+    taken = ours | set(map(heading_key, table))
+
+    def out_of_the_way(name: str) -> str:
+        return out_of_the_way(f"input_{name}") if heading_key(name) in taken else name
+
+    clashing = [name for name in table if heading_key(name) in ours]
+    table = table.rename(columns={name: out_of_the_way(name) for name in clashing})
+    for name, values in new.items():
+        table[name] = values
+    return table
 
 
 def check_writable(name: str | os.PathLike[str], *inputs: str | None) -> Path:
@@ -52,8 +55,9 @@ def write_table(table: pd.DataFrame, path: str | os.PathLike[str]) -> None:
 
 
 def _delimited(table: pd.DataFrame, path: Path) -> None:
-    text = table.select_dtypes(["object", "str"])
-    safe = table.assign(**{name: text[name].map(escape_formula) for name in text})
+    safe = table.copy(deep=False)
+    for name in table.select_dtypes(["object", "str"]):
+        safe[name] = table[name].map(escape_formula)
     safe = safe.rename(columns=escape_formula)
     # Excel reads UTF-8 only after a byte-order mark, which plain ASCII can do without.
     content = safe.to_csv(sep="\t" if path.suffix == ".tsv" else ",", index=False)
