@@ -95,6 +95,18 @@ def test_a_loaded_model_is_copied_with_its_hooks_and_left_as_it_was():
     assert str(model) == layout
 
 
+def test_a_hook_at_a_late_place_sees_each_text_in_its_own_row():
+    def ablate(_layer, _inputs, states):
+        states[:, 30:31] = 0
+
+    model, tokenizer = tiny("gpt2")
+    model.transformer.wte.register_forward_hook(ablate)
+    clozes = [Cloze(f"Number {number} is a", "bird or a fish") for number in range(20)]
+    expected = [plain_score(model, tokenizer, cloze) for cloze in clozes]
+    scores = load_scorer(model, tokenizer=tokenizer).score(clozes)["logprob"]
+    assert scores.tolist() == pytest.approx(expected, abs=1e-4)
+
+
 def test_batches_shrink_after_running_out_of_memory():
     model, tokenizer = tiny("bert")
     clozes = [Cloze(f"Number {number} is a", "bird", ".") for number in range(60)]

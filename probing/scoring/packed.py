@@ -71,8 +71,12 @@ def pack_linears(network: Any) -> None:
             weight.data = weight.data.clone()
 
 
+def has_hooks(module: nn.Module) -> bool:
+    return bool(module._forward_hooks or module._forward_pre_hooks)
+
+
 def _is_hooked(layer: nn.Module) -> bool:
-    return bool(layer._forward_hooks or layer._forward_pre_hooks or "forward" in vars(layer))
+    return has_hooks(layer) or "forward" in vars(layer)  # as accelerate hooks a layer
 
 
 def fuse_activations(network: Any, undo: contextlib.ExitStack) -> None:

@@ -15,7 +15,7 @@ from probing.scoring.encoding import Encoded
 from probing.scoring.forward import Forward
 from probing.scoring.loading import LanguageModel
 from probing.scoring.masked import masked_rows
-from probing.scoring.packed import fuse_activations, pack_linears
+from probing.scoring.packed import fuse_activations, has_hooks, pack_linears
 from probing.scoring.rows import Row, batches
 from stimuli import InputError
 
@@ -58,7 +58,9 @@ class TunedModel:
         if self._exact and noise > _NOISE_LIMIT:
             raise InputError(f"{model.name} fails the engine's self-check. Use --engine minicons.")
         self._tolerance = max(_TOLERANCE, 4 * noise) if self._exact else np.inf
-        if self._exact or model.config.model_type in KNOWN_FAMILIES:
+        # A user's hook may act at a place in the row that the trial does not reach.
+        hooked = any(map(has_hooks, model.network.modules()))
+        if not hooked and (self._exact or model.config.model_type in KNOWN_FAMILIES):
             self._take_shortcuts()
 
     def rows(self, encoded: list[Encoded], slots: list[int], pll: str | None) -> Iterable[Row]:
