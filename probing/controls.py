@@ -67,7 +67,7 @@ def add_ngram_reach(findings: Findings, clozes: list[Cloze], order: int) -> None
     if outside.any():
         categories = outside[outside].index.unique("category").tolist()
         findings.notes.append(
-            f"{outside.sum()} items lie outside the {order}-gram's window, so they tie. "
+            f"{outside.sum()} items lie outside the {order}-gram's window, so it never sees them. "
             f"They are in {_listed(categories)}."
         )
 

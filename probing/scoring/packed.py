@@ -2,12 +2,17 @@
 
 import contextlib
 import functools
+import os
 from collections.abc import Iterator
 from typing import Any
 
 import torch
 from torch import nn
 from transformers.pytorch_utils import Conv1D
+
+# oneDNN and PyTorch each keep code for the last 1,024 shapes, which comes to 400 MB on a long run.
+for _setting in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+    os.environ.setdefault(_setting, "64")
 
 _USUAL_ROWS = 512
 # The attribute names of a linear layer and of the activation that alone takes its output.
