@@ -1,6 +1,7 @@
 """Which weights a name means, found without loading them."""
 
 import hashlib
+import logging
 from pathlib import Path
 from typing import NamedTuple
 
@@ -55,6 +56,9 @@ def _file_hash(path: Path, cache: bool) -> str:
 def _hub_commit(name: str, revision: str | None) -> str:
     from huggingface_hub import errors, hf_hub_download
 
+    retries = logging.getLogger("huggingface_hub.utils._http")  # a dozen lines when offline
+    level = retries.level
+    retries.setLevel(logging.ERROR)
     try:
         return Path(hf_hub_download(name, "config.json", revision=revision)).parent.name
     except errors.GatedRepoError:
@@ -72,4 +76,7 @@ def _hub_commit(name: str, revision: str | None) -> str:
         cause = "no transformers model on huggingface.co has that name (there is no config.json)"
     except errors.HfHubHTTPError as error:
         cause = f"huggingface.co answered {error.response.status_code}. Check the name."
-    raise InputError(f"cannot get the model {name!r}: {cause}")
+    finally:
+        retries.setLevel(level)
+    wanted = f"{name}@{revision}" if revision else name
+    raise InputError(f"cannot get the model {wanted!r}: {cause}")
