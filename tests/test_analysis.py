@@ -43,6 +43,11 @@ def test_the_interval_has_the_width_that_theory_gives_and_ignores_row_order():
     assert agreement(items, False, seed=1)["ci"] != figures["ci"]
 
 
+def test_a_handful_of_items_gets_no_interval():
+    figures = agreement(items_with(4, 0.99, categories=1), False, 0)
+    assert (figures["rho"], figures["ci"], figures["ci_within"]) == (pytest.approx(1), None, None)
+
+
 def test_differences_between_categories_do_not_count_within():
     items = items_with(400, 0)
     offset = items["category"].astype(int) * 10

@@ -92,6 +92,13 @@ def test_a_damaged_piece_is_scored_again(tiny_causal, scored, damage):
     assert len(scored) == 2 * len(CLOZES)
 
 
+def test_a_checkpoint_saved_over_between_opening_and_loading_is_refused():
+    opened = load_scorer(save_tiny("gpt2", "model"))
+    save_tiny("gpt2", "model", seed=1)
+    with pytest.raises(InputError, match="has changed since it was opened"):
+        opened.score(CLOZES)
+
+
 def test_small_pieces_are_merged_without_loss(tiny_causal, scored, monkeypatch):
     monkeypatch.setattr(cache, "_MERGE_ABOVE_PIECES", 2)
     one_by_one = load_scorer(tiny_causal)

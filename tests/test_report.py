@@ -106,6 +106,13 @@ def test_a_single_run_with_no_ratings(tiny_causal):
     assert "the items have no ratings" in write_report().read_text()
 
 
+def test_runs_on_a_handful_of_items(tiny_causal, tiny_masked):
+    for model in (tiny_causal, tiny_masked):
+        run(model, "tsv", norms=load_norms()[:5], out="results")
+    assert "nan to nan" not in write_report().read_text()
+    assert not Path("results/comparisons.csv").exists()
+
+
 def test_the_published_figures(reference):
     results = pd.read_csv(reference / "misra2021/results.csv", index_col="model").drop("5gram")
     for model, row in results.iterrows():

@@ -11,6 +11,8 @@ import pandas as pd
 
 RESAMPLES = 2000
 MIN_ITEMS = 3
+# Resamples of fewer items vary too little: four in the right order would give 1.0 to 1.0.
+MIN_RESAMPLED = 10
 _COUNTS_AT_ONCE = 100_000
 
 
@@ -19,8 +21,10 @@ def resampled_rhos(pairs: pd.DataFrame, columns: Sequence[str], seed: int) -> np
 
     Items are drawn within their categories, unless one is too small for its draws to vary.
     """
+    if len(pairs) < MIN_RESAMPLED:
+        return np.full((1, len(columns)), np.nan)
     strata = _members(pairs)
-    if min(map(len, strata)) < MIN_ITEMS:
+    if min(map(len, strata)) < MIN_RESAMPLED:
         strata = [np.arange(len(pairs))]
     typicality, scores = pairs["typicality"].to_numpy(), pairs[list(columns)].to_numpy().T
     return np.hstack([_rhos(counts, typicality, scores) for counts in _draws(strata, seed)]).T
@@ -31,6 +35,8 @@ def resampled_within(pairs: pd.DataFrame, seed: int) -> np.ndarray:
     strata = _members(pairs)
     typicality, score = pairs["typicality"].to_numpy(), pairs["score"].to_numpy()
     large = [places for places in strata if len(places) >= MIN_ITEMS]
+    if min(map(len, large)) < MIN_RESAMPLED:
+        return np.array([np.nan])
     rhos = [
         np.vstack([_rhos(counts[at], typicality[at], score[None, at]) for at in large])
         for counts in _draws(strata, seed)

@@ -91,6 +91,7 @@ class TransformerEncoder(Encoder):
                 name, config=config, dtype=torch.float32, output_loading_info=True, **options
             )
             self.tokenizer = transformers.AutoTokenizer.from_pretrained(name, **options)
+        checkpoint.check_unchanged()
         check_tokenizer(name, self.tokenizer)
         if self.network.config.is_encoder_decoder:
             raise InputError(f"{name} is an encoder-decoder, and a classifier needs an encoder")

@@ -7,6 +7,7 @@ from functools import partial
 
 import pandas as pd
 
+from probing.analysis.bootstrap import MIN_RESAMPLED
 from probing.analysis.comparisons import paired_tests, worst_misses
 from probing.analysis.correlations import compared
 from probing.report import grid_figures, model_figures
@@ -104,7 +105,7 @@ def _results(group: Group) -> pd.DataFrame:
             for count in table["parameters"]
         ],
         interval=[
-            why or f"{low:.3f} to {high:.3f}"
+            why or (None if pd.isna(low) else f"{low:.3f} to {high:.3f}")
             for why, low, high in table[["why_undefined", "ci_low", "ci_high"]].itertuples(
                 index=False
             )
@@ -121,10 +122,14 @@ def _tests(group: Group) -> tuple[pd.DataFrame | None, list[str]]:
         for label, entry in group.entries.items()
         if entry.summary["rho"] is not None
     }
-    items = {label: tuple(table[ITEM].to_numpy().ravel()) for label, table in pairs.items()}
+    items = {label: tuple(table[ITEM].itertuples(index=False)) for label, table in pairs.items()}
     ((usual, count),) = collections.Counter(items.values()).most_common(1)
     alike = {label: table for label, table in pairs.items() if items[label] == usual}
-    tests = paired_tests(alike, group.conditions["seed"]) if count > 1 else None
+    tests = (
+        paired_tests(alike, group.conditions["seed"])
+        if count > 1 and len(usual) >= MIN_RESAMPLED
+        else None
+    )
     return tests, [label for label in pairs if label not in alike]
 
 

@@ -19,6 +19,12 @@ class Checkpoint(NamedTuple):
     location: str
     identity: str  # the hub's commit, or a hash of the files
     commit: str | None = None
+    states: tuple[tuple[Path, tuple[int, ...]], ...] = ()  # of its files, when they were hashed
+
+    def check_unchanged(self) -> None:
+        """For use after loading, or new weights' scores would be filed under the old identity."""
+        if any(not path.exists() or _state(path) != state for path, state in self.states):
+            raise InputError(f"{self.location} has changed since it was opened. Open it again.")
 
 
 def find_checkpoint(name: str, revision: str | None, cache: bool = True) -> Checkpoint:
@@ -31,13 +37,26 @@ def find_checkpoint(name: str, revision: str | None, cache: bool = True) -> Chec
     if revision:
         raise InputError(f"{name} is on this machine, and only hub models have revisions")
     if path.is_file():
-        return Checkpoint(str(path), _file_hash(path, cache))
+        states = _states([path])
+        return Checkpoint(str(path), _file_hash(path, cache), None, states)
     if not (path / "config.json").is_file():
         raise InputError(f"the folder {name} has no config.json, so it is not a transformers model")
     files = sorted(
         file for file in path.iterdir() if file.suffix in _MODEL_FILES and file.is_file()
     )
-    return Checkpoint(str(path), digest({file.name: _file_hash(file, cache) for file in files}))
+    states = _states(files)
+    identity = digest({file.name: _file_hash(file, cache) for file in files})
+    return Checkpoint(str(path), identity, None, states)
+
+
+def _states(files: list[Path]) -> tuple[tuple[Path, tuple[int, ...]], ...]:
+    return tuple((file, _state(file)) for file in files)
+
+
+def _state(path: Path) -> tuple[int, ...]:
+    # Unlike the modification time, the change time cannot be set back by a copy.
+    status = path.stat()
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
 def _file_hash(path: Path, cache: bool) -> str:
@@ -45,12 +64,9 @@ def _file_hash(path: Path, cache: bool) -> str:
         with path.open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()
 
-    status = path.stat()
-    if not cache or status.st_size < _REHASH_BELOW_BYTES:
+    if not cache or path.stat().st_size < _REHASH_BELOW_BYTES:
         return read()
-    # Unlike the modification time, the change time cannot be set back by a copy.
-    state = (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
-    return str(remembered(digest(str(path.resolve()), *state), read))
+    return str(remembered(digest(str(path.resolve()), *_state(path)), read))
 
 
 def _hub_commit(name: str, revision: str | None) -> str:

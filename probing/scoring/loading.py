@@ -45,7 +45,12 @@ class LanguageModel:
             config = transformers.AutoConfig.from_pretrained(name, **options)
             kind = _kind(name, config)
             tokenizer = transformers.AutoTokenizer.from_pretrained(name, config=config, **options)
-        load = functools.partial(_load_weights, name, config, kind, device, settings.dtype, options)
+
+        def load() -> Any:
+            network = _load_weights(name, config, kind, device, settings.dtype, options)
+            checkpoint.check_unchanged()
+            return network
+
         return cls(name, config, tokenizer, kind, load)
 
     @classmethod

@@ -5,14 +5,16 @@ from collections.abc import Iterator, Sequence
 
 from baselines.ngram.model import NgramModel
 from baselines.ngram.words import words_of
+from probing.scoring.checkpoint import Checkpoint
 from probing.scoring.engine import Facts, Piece, Rule, Score
 from stimuli import Cloze
 from stimuli.errors import ClozeError
 
 
 class NgramEngine:
-    def __init__(self, path: str) -> None:
-        self._model = NgramModel(path)
+    def __init__(self, checkpoint: Checkpoint) -> None:
+        self._model = NgramModel(checkpoint.location)
+        checkpoint.check_unchanged()
 
     def facts(self) -> Facts:
         return Facts("ngram", 0, "n-gram", self._model.order)

@@ -61,7 +61,7 @@ def load_scorer(
         )
     checkpoint = find_checkpoint(name, revision, cache)
     if Path(checkpoint.location).is_file():
-        start = functools.partial(NgramEngine, checkpoint.location)
+        start = functools.partial(NgramEngine, checkpoint)
         return Scorer(name, {"revision": checkpoint.identity}, start, cache)
     identity["revision"] = checkpoint.identity
     label = f"{name}@{revision}" if revision else name
