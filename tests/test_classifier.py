@@ -113,7 +113,7 @@ def test_fine_tuning_learns_what_frozen_vectors_lack():
 def test_a_dead_dimension_gets_no_huge_weight():
     vectors = np.random.default_rng(0).normal(size=(60, 3)) * [1, 1, 1e-30]
     shares = np.eye(2)[(vectors[:, 0] > 0).astype(int)]
-    linear, _ = best_fit(vectors[:40], shares[:40], vectors[40:], shares[40:])
+    linear = best_fit(vectors[:40], shares[:40], vectors[40:], shares[40:])
     assert np.abs(linear.weight[:, 2]).max() < 1e-9 < 1 < linear.weight[1, 0]
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from probing.classifier.encoders import TransformerEncoder
-from probing.classifier.fitting import Fitter, content_hash
+from probing.classifier.fitting import Fitter, workspace_for
 from probing.classifier.item_folds import item_examples, item_folds
 from probing.classifier.recipe import Recipe
 from probing.classifier.training import out_of_fold, with_validation
@@ -50,8 +50,8 @@ class BridgeEngine:
         texts = texts.iloc[order]
         examples, recipe = item_examples(texts), Recipe(frozen=not self._fine_tune, seed=seed)
         splits = with_validation(examples, item_folds(texts, examples, seed), recipe)
-        identity = (self._encoder.identity, content_hash(examples), self._fine_tune, seed)
-        with Workspace(*identity) if self._cache else Workspace() as workspace:
+        workspace = workspace_for(self._encoder, examples, recipe) if self._cache else Workspace()
+        with workspace:
             logprobs, taus = out_of_fold(Fitter(self._encoder, workspace), examples, splits, recipe)
         own = examples.shares > 0
         tokens, cut = self._encoder.tokenize(examples.texts)

@@ -1,6 +1,5 @@
 """The Python face of `probe classifier compare`: every measure against human ratings."""
 
-import dataclasses
 import os
 import warnings
 from collections.abc import Iterator, Mapping
@@ -21,13 +20,12 @@ from probing.classifier.examples import (
     share_columns,
     shares_of,
 )
-from probing.classifier.fitting import Fitter, content_hash, open_encoder
+from probing.classifier.fitting import Fitter, open_encoder, workspace_for
 from probing.classifier.measures import exemplar, prototype, tau
 from probing.classifier.recipe import Recipe
 from probing.classifier.representations import Representation, representations
 from probing.classifier.splits import check_learnable, hold_out
 from probing.classifier.training import recipe_signature
-from probing.classifier.workspace import Workspace
 from probing.progress import say
 from stimuli import InputError
 from stimuli.errors import source_of
@@ -81,7 +79,7 @@ def compare_classifiers(
     vectors = read_glove(glove, binary.texts) if glove else None
     encoder = open_encoder(recipe, device)
     scores, losses = dict(_without_text(judged, concept)), {}
-    with Workspace(encoder.identity, content_hash(binary), dataclasses.asdict(recipe)) as workspace:
+    with workspace_for(encoder, binary, recipe) as workspace:
         chosen = list(representations(table, concept, Fitter(encoder, workspace), vectors, recipe))
         for representation in chosen:
             check_learnable(representation.examples.take(split[0]))

@@ -43,6 +43,10 @@ def content_hash(examples: Examples) -> str:
     return content.hexdigest()[:32]
 
 
+def workspace_for(encoder: Encoder, examples: Examples, recipe: Recipe) -> Workspace:
+    return Workspace(encoder.identity, content_hash(examples), dataclasses.asdict(recipe))
+
+
 def embedded(encoder: Encoder, texts: Texts, workspace: Workspace | None = None) -> np.ndarray:
     """Give a workspace only for an encoder whose weights are still those of its identity."""
     workspace = workspace or Workspace()
@@ -80,7 +84,7 @@ class Fitter:
     def fit(self, training: Examples, held: Examples, recipe: Recipe) -> Fitted:
         """Fine-tuning starts from the frozen fit: a random layer would first undo good features."""
         some = training if recipe.frozen else _sample(training, recipe.seed)
-        linear, _ = best_fit(
+        linear = best_fit(
             self.vectors(some.texts), some.shares, self.vectors(held.texts), held.shares
         )
         if recipe.frozen:

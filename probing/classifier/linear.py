@@ -23,9 +23,7 @@ class Linear(NamedTuple):
         return log_softmax(vectors.astype(float) @ self.weight.T + self.bias, axis=1)
 
 
-def fits(
-    vectors: np.ndarray, shares: np.ndarray, strengths: np.ndarray = STRENGTHS
-) -> Iterator[Linear]:
+def _fits(vectors: np.ndarray, shares: np.ndarray) -> Iterator[Linear]:
     """One for each strength. A text with several shares counts once for each, with that weight."""
     centre, spread = vectors.mean(axis=0), vectors.std(axis=0)
     # A dimension that barely varies would get a weight so large that no fine-tuning could move.
@@ -33,7 +31,7 @@ def fits(
     rows, classes = shares.nonzero()
     inputs = ((vectors - centre) / scale)[rows]
     regression = LogisticRegression(max_iter=300, warm_start=True)
-    for strength in strengths:
+    for strength in STRENGTHS:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", ConvergenceWarning)  # held-out loss is the judge
             regression.set_params(C=strength).fit(inputs, classes, shares[rows, classes])
@@ -46,13 +44,13 @@ def fits(
 
 def best_fit(
     vectors: np.ndarray, shares: np.ndarray, held_vectors: np.ndarray, held_shares: np.ndarray
-) -> tuple[Linear, float]:
-    """The fit and strength with the lowest held-out loss. It stops two steps past the best."""
+) -> Linear:
+    """The fit with the lowest held-out loss. It stops two steps past the best."""
     tried: list[tuple[float, Linear]] = []
     with threadpool_limits(1):  # on products this small, threads mostly wait for one another
-        for linear in fits(vectors, shares):
+        for linear in _fits(vectors, shares):
             tried.append((cross_entropy(linear.logprobs(held_vectors), held_shares), linear))
             best = int(np.argmin([loss for loss, _ in tried]))
             if best < len(tried) - 2:
                 break
-    return tried[best][1], float(STRENGTHS[best])
+    return tried[best][1]

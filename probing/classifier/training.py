@@ -16,12 +16,11 @@ from probing.classifier.examples import (
     read_texts,
     share_columns,
 )
-from probing.classifier.fitting import Fitter, content_hash, open_encoder
+from probing.classifier.fitting import Fitter, content_hash, open_encoder, workspace_for
 from probing.classifier.measures import quality, tau
 from probing.classifier.recipe import Recipe
 from probing.classifier.splits import check_learnable, folds, hold_out
 from probing.classifier.trained import FORMAT, check_unused, save_classifier, tau_table
-from probing.classifier.workspace import Workspace
 from probing.progress import tracked
 from probing.signature import signature
 from stimuli import InputError
@@ -44,9 +43,7 @@ def train_classifier(
     examples = _examples(read_texts(source, ["text"], columns, encoding), concept)
     training, held = map(examples.take, hold_out(examples, recipe.validation, recipe.seed))
     encoder = open_encoder(recipe, device)
-    with Workspace(
-        encoder.identity, content_hash(examples), dataclasses.asdict(recipe)
-    ) as workspace:
+    with workspace_for(encoder, examples, recipe) as workspace:
         fitter = Fitter(encoder, workspace)
         fitted = fitter.fit(training, held, recipe)
         logprobs = fitted.linear.logprobs(fitter.vectors(held.texts, fitted))
@@ -84,9 +81,7 @@ def score_out_of_fold(
     examples = _examples(table, concept)
     splits = with_validation(examples, folds(examples, n_folds, recipe.seed), recipe)
     encoder = open_encoder(recipe, device)
-    with Workspace(
-        encoder.identity, content_hash(examples), dataclasses.asdict(recipe)
-    ) as workspace:
+    with workspace_for(encoder, examples, recipe) as workspace:
         _, taus = out_of_fold(Fitter(encoder, workspace), examples, splits, recipe)
     fold = np.empty(len(examples), int)
     for number, (*_, scored) in enumerate(splits, 1):
