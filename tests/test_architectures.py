@@ -1,6 +1,7 @@
 """The tuned paths against a plain forward pass."""
 
 import functools
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import torch
@@ -58,18 +59,58 @@ def test_tuned_equals_plain(family, clozes, budget, side, pll):
     assert ("trees" in shortcuts) == (family in CAUSAL.keys() - NO_TREES)
     if family in KNOWN_FAMILIES:
         assert {"head", "activations", "last block"} <= set(shortcuts)
+        assert ("attention" in shortcuts) == (family in CAUSAL.keys() - {"gemma2"})
 
 
 def test_every_known_family_is_tested():
     assert MASKED.keys() | CAUSAL.keys() >= KNOWN_FAMILIES
 
 
-def test_many_rows_of_trees_with_long_shared_contexts():
-    model, tokenizer, scorer = model_and_scorer("llama")
+@pytest.fixture
+def threads(request):
+    before = torch.get_num_threads()
+    torch.set_num_threads(request.param)
+    yield request.param
+    torch.set_num_threads(before)
+
+
+@pytest.mark.parametrize(
+    ("family", "threads", "budget"),
+    [
+        ("llama", 3, 256),
+        ("llama", 2, 16_384),
+        ("gpt2", 1, 600),
+        ("gpt_neo", 2, 256),
+        ("mistral", 2, 64),
+        ("bert", 3, 256),
+    ],
+    indirect=["threads"],
+)
+def test_many_batches_of_mixed_lengths_on_threads(family, threads, budget):
+    model, tokenizer, scorer = model_and_scorer(family)
+    scorer.engine.token_budget, pll = budget, "original" if family in MASKED else None
     contexts = ["A robin is a bird. " * repeats + "A" for repeats in (0, 1, 25)]
-    clozes = [Cloze(context, f"wug {number} fep") for context in contexts for number in range(50)]
+    clozes = [Cloze(context, f"wug {number} fep") for context in contexts for number in range(30)]
+    clozes += [
+        Cloze(f"{length} " + "very " * length + "big", "birds") for length in range(0, 200, 9)
+    ]
+    expected = [plain_score(model, tokenizer, cloze, pll) for cloze in clozes]
+    scores = scorer.score(clozes, pll)["logprob"].tolist()
+    assert scores == pytest.approx(expected, abs=3e-4)
+    assert scorer.score(clozes, pll)["logprob"].tolist() == scores
+    with ThreadPoolExecutor(1) as later:
+        assert torch.get_num_threads() == later.submit(torch.get_num_threads).result() == threads
+
+
+def test_rotary_embeddings_that_change_with_length_stay_on_one_thread():
+    factors = {"short_factor": [1.0] * 4, "long_factor": [4.0] * 4}
+    rope = {"rope_type": "longrope", "rope_theta": 100.0, **factors}
+    model, tokenizer = tiny("phi3", original_max_position_embeddings=16, rope_parameters=rope)
+    clozes = [Cloze(f"{length} " + "very " * length + "big", "birds") for length in (2, 5, 30, 40)]
     expected = [plain_score(model, tokenizer, cloze) for cloze in clozes]
+    scorer = load_scorer(model, tokenizer=tokenizer)
     assert scorer.score(clozes)["logprob"].tolist() == pytest.approx(expected, abs=3e-4)
+    assert not scorer.engine.tuned.thread_safe
 
 
 @pytest.mark.parametrize("family", ["bert", "llama", "bloom"])

@@ -7,11 +7,13 @@ from collections.abc import Iterator, Sequence
 from probing.scoring.encoding import Encoded
 from probing.scoring.rows import Row, Tree
 
-_USUAL_WIDTH = 64
+_USUAL_WIDTH, _WIDTH_IN_BLOCKS = 64, 768
 _SORT_WITHIN_ROWS = 256
 
 
-def causal_rows(encoded: Sequence[Encoded], slots: Sequence[int], tree_limit: int) -> Iterator[Row]:
+def causal_rows(
+    encoded: Sequence[Encoded], slots: Sequence[int], tree_limit: int, in_blocks: bool
+) -> Iterator[Row]:
     """Texts of up to `tree_limit` tokens are packed as trees, and longer ones go a row each."""
     order = sorted(range(len(encoded)), key=lambda position: encoded[position].ids)
     alone = [position for position in order if len(encoded[position].ids) > tree_limit]
@@ -20,7 +22,7 @@ def causal_rows(encoded: Sequence[Encoded], slots: Sequence[int], tree_limit: in
         path = range(len(ids))
         yield Row(ids, [read for at in twins for read in _reads(encoded[at], slots[at], path)])
     packed = ((encoded[at], slots[at]) for at in order if len(encoded[at].ids) <= tree_limit)
-    trees = _trees(packed, tree_limit)
+    trees = _trees(packed, tree_limit, in_blocks)
     while some := list(itertools.islice(trees, _SORT_WITHIN_ROWS)):
         yield from sorted(some, key=lambda row: -len(row.ids))
 
@@ -30,18 +32,22 @@ def _reads(cloze: Encoded, slot: int, path: Sequence[int]) -> Iterator[tuple[int
     return zip(path[cloze.start - 1 :], cloze.ids[cloze.start :], itertools.count(slot))
 
 
-def _trees(clozes: Iterator[tuple[Encoded, int]], limit: int) -> Iterator[Row]:
+def _trees(clozes: Iterator[tuple[Encoded, int]], limit: int, in_blocks: bool) -> Iterator[Row]:
     """In sorted order, a text shares the most with the one just before it."""
     ids: list[int] = []
     path: list[int] = []
     previous: list[int] = []
+    deepest = 0
     row = Row(ids, [], tree := Tree([], []))
     for cloze, slot in clozes:
         fed = cloze.ids[:-1].tolist()
         shared = _shared_length(previous, fed)
-        if ids and len(ids) + len(fed) - shared > min(_best_width(shared), limit):
+        deepest = max(deepest, len(fed))
+        # Every block pays for the deepest text of its row, so a row holds texts of like depth.
+        width = _best_width(shared, in_blocks and deepest - shared <= _USUAL_WIDTH)
+        if ids and len(ids) + len(fed) - shared > min(width, limit):
             yield row
-            ids, shared = [], 0
+            ids, shared, deepest = [], 0, len(fed)
             row = Row(ids, [], tree := Tree([], []))
         path = [*path[:shared], *range(len(ids), len(ids) + len(fed) - shared)]
         ids += fed[shared:]
@@ -63,6 +69,8 @@ def _shared_length(first: list[int], second: list[int]) -> int:
     return min(len(first), len(second))
 
 
-def _best_width(shared: int) -> float:
-    """A new row feeds the shared tokens again, while attention grows with a row's width."""
+def _best_width(shared: int, in_blocks: bool) -> float:
+    """A new row feeds the shared tokens again, while plain attention grows with a row's width."""
+    if in_blocks:
+        return _WIDTH_IN_BLOCKS + 2 * shared
     return max(_USUAL_WIDTH, shared + _USUAL_WIDTH / 2 * math.sqrt(shared))

@@ -1,21 +1,29 @@
 """The default engine."""
 
+import contextlib
 import functools
-from collections.abc import Iterable, Iterator, Sequence
+import itertools
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TypeVar
 
 import numpy as np
 
 from probing.scoring.devices import is_out_of_memory
 from probing.scoring.encoding import Encoded
 from probing.scoring.engine import Rule
+from probing.scoring.forward import Pending
 from probing.scoring.rows import Row, batches
 from probing.scoring.transformer import TransformerEngine
 from probing.scoring.tuning import TunedModel
+from probing.scoring.workers import n_workers, parallel_map
 from stimuli import Cloze, InputError
 
 # On a processor, larger batches only spill its cache.
-_CPU_TOKENS, _GPU_TOKENS = 512, 16_384
+_CPU_TOKENS, _GPU_TOKENS = 768, 16_384
 _PLAIN_LOGITS_PER_TOKEN = 32_768  # where all logits are made, a larger vocabulary cuts the budget
+_MOST_PENDING_BATCHES = 8  # so that progress shows, and is saved
+_Part, _Result = TypeVar("_Part"), TypeVar("_Result")
+_flatten = itertools.chain.from_iterable
 
 
 class FastEngine(TransformerEngine):
@@ -44,24 +52,46 @@ class FastEngine(TransformerEngine):
                 yield position, results[bounds[position] : bounds[position + 1]]
 
     def _run(self, rows: Iterable[Row]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        for batch in batches(rows, self.token_budget):
-            yield from self._run_batch(batch)
+        todo = batches(rows, lambda: self.token_budget)
+        workers = n_workers(self.model.network.device)
+        first = list(itertools.islice(todo, 2 * workers))
+        # A few batches are done sooner with every core on each.
+        in_threads = self.tuned.thread_safe and len(first) == 2 * workers
+        with parallel_map(workers) if in_threads else contextlib.nullcontext(map) as mapped:
+            start, finish = (
+                functools.partial(self._within_memory, step)
+                for step in (self.tuned.forward.start, self.tuned.forward.finish)
+            )
+            pending = _flatten(mapped(start, itertools.chain(first, todo)))
+            yield from _flatten(mapped(finish, self._pooled(pending)))
 
-    def _run_batch(self, batch: list[Row]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """After running out of memory, halve the budget and go on."""
-        tokens = len(batch) * len(batch[0].ids)
-        if tokens <= self.token_budget or len(batch) == 1:
-            try:
-                slots, logprobs = self.tuned.forward(batch)
-                yield slots, logprobs.cpu().numpy()
-                return
-            except RuntimeError as error:
-                if not is_out_of_memory(error):
-                    raise
-            if len(batch) == 1:
-                raise InputError(
-                    f"the device has too little memory for one row of {tokens:,} tokens. "
-                    "Try --dtype bfloat16 or --device cpu."
-                )
-            self.token_budget = tokens // 2
-        yield from self._run(batch)
+    def _pooled(self, pending: Iterable[Pending]) -> Iterator[list[Pending]]:
+        """The head's weights are large, so they are read once for many positions."""
+        pool: list[Pending] = []
+        for waiting in pending:
+            pool.append(waiting)
+            n_states = sum(len(one.states) for one in pool)
+            if n_states > self.token_budget / 4 or len(pool) == _MOST_PENDING_BATCHES:
+                yield pool
+                pool = []
+        if pool:
+            yield pool
+
+    def _within_memory(
+        self, step: Callable[[list[_Part]], _Result], parts: list[_Part]
+    ) -> list[_Result]:
+        """After running out of memory, do it in halves, and halve the budget."""
+        try:
+            return [step(parts)]
+        except RuntimeError as error:
+            if not is_out_of_memory(error):
+                raise
+        if len(parts) == 1:
+            raise InputError(
+                "the device has too little memory for one row of tokens. "
+                "Try --dtype bfloat16 or --device cpu."
+            )
+        budget, middle = self.token_budget // 2, len(parts) // 2
+        results = self._within_memory(step, parts[:middle])
+        self.token_budget = min(self.token_budget, budget)
+        return results + self._within_memory(step, parts[middle:])

@@ -1,6 +1,7 @@
 """The vocabulary projection and softmax, in float32, at scored positions only."""
 
 import functools
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -46,7 +47,8 @@ class Head:
             here = logits[rows, columns.clamp(max=logits.shape[1] - 1)]
             chosen = torch.where(blocks == number, here, chosen)
             peaks.append(logits.amax(1, keepdim=True))
-            sums.append(logits.sub_(peaks[-1]).exp_().sum(1, keepdim=True))
+            # As a power of 2, which some processors find several times as fast as one of e.
+            sums.append(logits.sub_(peaks[-1]).mul_(math.log2(math.e)).exp2_().sum(1, keepdim=True))
         # Differences from the peak keep their digits where logits are large, as Pythia's are.
         peak = torch.cat(peaks, 1).amax(1, keepdim=True)
         total = (torch.cat(sums, 1) * (torch.cat(peaks, 1) - peak).exp()).sum(1)

@@ -1,6 +1,6 @@
 """The rows that a model is fed, and their grouping into batches."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 
@@ -29,10 +29,11 @@ def _fits(batch: Sequence[Row], row: Row, token_budget: int) -> bool:
     return alike and (len(batch) + 1) * len(first.ids) <= token_budget
 
 
-def batches(rows: Iterable[Row], token_budget: int) -> Iterator[list[Row]]:
+def batches(rows: Iterable[Row], token_budget: Callable[[], int]) -> Iterator[list[Row]]:
+    """The budget may shrink on the way."""
     batch: list[Row] = []
     for row in rows:
-        if not _fits(batch, row, token_budget):
+        if not _fits(batch, row, token_budget()):
             yield batch
             batch = []
         batch.append(row)

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import re
 import sys
 from array import array
 from collections.abc import Callable, Iterable
@@ -60,13 +61,17 @@ class TunedModel:
         self._tolerance = max(_TOLERANCE, 4 * noise) if self._exact else np.inf
         # A user's hook may act at a place in the row that the trial does not reach.
         hooked = any(map(has_hooks, model.network.modules()))
-        if not hooked and (self._exact or model.config.model_type in KNOWN_FAMILIES):
+        known = model.config.model_type in KNOWN_FAMILIES
+        if not hooked and (self._exact or known):
             self._take_shortcuts()
+        # These rotary embeddings rewrite their frequencies for each batch.
+        rewrites = re.search("dynamic|longrope", str(_rope_parameters(model)))
+        self.thread_safe = known and not hooked and not rewrites
 
     def rows(self, encoded: list[Encoded], slots: list[int], pll: str | None) -> Iterable[Row]:
         if self._model.kind == "masked":
             return masked_rows(encoded, slots, self._model.tokenizer.mask_token_id, pll)
-        return causal_rows(encoded, slots, self._tree_limit)
+        return causal_rows(encoded, slots, self._tree_limit, self.forward.in_blocks)
 
     def _take_shortcuts(self) -> None:
         shortcuts: dict[str, Callable[[contextlib.ExitStack], None]] = {
@@ -76,6 +81,7 @@ class TunedModel:
         }
         if self._model.kind == "causal":
             shortcuts["trees"] = self._pack_trees
+            shortcuts["attention"] = self._split_attention
         if self._try(*shortcuts.values()):
             self.shortcuts = list(shortcuts)
         else:
@@ -97,6 +103,11 @@ class TunedModel:
         if not any(row.tree for row in self.rows(self._trial, [0] * len(self._trial), None)):
             raise ValueError("the trial would show nothing")
 
+    def _split_attention(self, undo: contextlib.ExitStack) -> None:
+        if not self._tree_limit:
+            raise ValueError("only trees need it")
+        self.forward.split_attention(undo)
+
     def _difference(self) -> float:
         return float(np.abs(self._trial_scores() - self._expected).max())
 
@@ -104,9 +115,9 @@ class TunedModel:
         length = self._trial[0].stop - self._trial[0].start
         scores = np.empty(len(self._trial) * length)
         rows = self.rows(self._trial, list(range(0, len(scores), length)), "original")
-        for batch in batches(rows, sys.maxsize):
-            slots, logprobs = self.forward(batch)
-            scores[slots] = logprobs.cpu().numpy()
+        pending = list(map(self.forward.start, batches(rows, lambda: sys.maxsize)))
+        slots, logprobs = self.forward.finish(pending)
+        scores[slots] = logprobs
         if not np.isfinite(scores).all():
             raise InputError(
                 f"{self._model.name} gives NaN or infinity. Half precision can overflow, so use "
@@ -123,9 +134,12 @@ class TunedModel:
             )
 
 
+def _rope_parameters(model: LanguageModel) -> dict[str, Any]:
+    return getattr(model.config.get_text_config(), "rope_parameters", None) or {}
+
+
 def _tree_limit(model: LanguageModel) -> int:
-    config: Any = model.config.get_text_config()
-    settings = config.to_dict() | (getattr(config, "rope_parameters", None) or {})
+    settings = model.config.get_text_config().to_dict() | _rope_parameters(model)
     spans = [model.window, *(settings.get(name) for name in _SPANS)]
     return min((span for span in spans if isinstance(span, int) and span > 0), default=sys.maxsize)
 

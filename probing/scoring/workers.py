@@ -1,0 +1,50 @@
+"""Batches on several threads at once. Cores that share one batch spend time waiting for each other."""
+
+import collections
+import contextlib
+import functools
+import math
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any
+
+import torch
+
+Map = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
+
+_MOST_WORKERS = 8  # each holds a batch in memory
+
+
+def n_workers(device: torch.device) -> int:
+    """A GPU has one, which keeps it busy while the caller makes rows and files results."""
+    threads = torch.get_num_threads()
+    return threads // math.ceil(threads / _MOST_WORKERS) if device.type == "cpu" else 1
+
+
+@contextlib.contextmanager
+def parallel_map(workers: int) -> Iterator[Map]:
+    """A lazy `map`, in order, whose workers divide PyTorch's threads among them."""
+    threads = torch.get_num_threads()
+    pool = ThreadPoolExecutor(workers, "probe", _take_threads, (threads // workers,))
+    try:
+        yield functools.partial(_mapped, pool, workers)
+    finally:
+        pool.shutdown(cancel_futures=True)
+        torch.set_num_threads(threads)  # the last setting is what any new thread starts with
+
+
+def _take_threads(count: int) -> None:
+    torch.get_num_threads()  # a thread's first call applies the default, which must come first
+    torch.set_num_threads(count)
+
+
+def _mapped(
+    pool: ThreadPoolExecutor, workers: int, step: Callable[[Any], Any], parts: Iterable[Any]
+) -> Iterator[Any]:
+    running: collections.deque[Future[Any]] = collections.deque()
+    for part in parts:
+        running.append(pool.submit(step, part))
+        while running and (len(running) > 2 * workers or running[0].done()):
+            yield running.popleft().result()
+    while running:
+        yield running.popleft().result()
