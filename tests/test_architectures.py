@@ -9,9 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from probing import load_scorer
-from probing.scoring.engine import PLL_RULES
-from probing.scoring.tuning import KNOWN_FAMILIES
-from stimuli import Cloze
+from probing.scoring.engine import DTYPES, PLL_RULES
+from probing.scoring.families import KNOWN_FAMILIES
+from stimuli import Cloze, make_stimuli
 from tests.tiny import CAUSAL, MASKED, plain_score, tiny
 
 WORDS = st.sampled_from(["a", "robin", "is", "jabberwock", "birds"])
@@ -113,15 +113,34 @@ def test_rotary_embeddings_that_change_with_length_stay_on_one_thread():
     assert not scorer.engine.tuned.thread_safe
 
 
-@pytest.mark.parametrize("family", ["bert", "llama", "bloom"])
-def test_half_precision_is_close_and_skips_unproven_shortcuts(family):
-    model, tokenizer = tiny(family, initializer_range=0.05)
+@pytest.mark.parametrize(
+    ("family", "dtype"),
+    [
+        *((family, "bfloat16") for family in sorted(KNOWN_FAMILIES)),
+        ("bloom", "bfloat16"),
+        ("llama", "float16"),
+    ],
+)
+def test_half_precision_is_close_and_skips_unproven_shortcuts(family, dtype):
+    model, tokenizer = tiny(family, initializer_range=0.1)
     clozes = [Cloze("A robin is a", "bird"), Cloze("A robin is", "a jabberwock")]
-    scorer = load_scorer(model, tokenizer=tokenizer, dtype="bfloat16")
+    scorer = load_scorer(model, tokenizer=tokenizer, dtype=dtype)
     pll = "original" if family in MASKED else None
     expected = [plain_score(model, tokenizer, cloze, pll) for cloze in clozes]
-    assert scorer.score(clozes, pll)["logprob"].tolist() == pytest.approx(expected, abs=0.05)
+    scores = scorer.score(clozes, pll)["logprob"].tolist()
+    assert scores == pytest.approx(expected, abs=0.05)
+    assert scores != pytest.approx(expected, abs=1e-5)
     assert bool(scorer.engine.tuned.shortcuts) == (family != "bloom")
+    assert scorer.facts.parameters == model.num_parameters()
+
+
+# With every weight and state rounded, the mean differences are 0.2 and 2.
+@pytest.mark.parametrize("name", ["distilgpt2", "EleutherAI/pythia-70m-deduped"])
+def test_bfloat16_barely_moves_a_real_model(name):
+    rows = make_stimuli("cbi", categories="bird", quick=True).sample(30, random_state=0)
+    clozes = list(map(Cloze, rows["premise"], rows["conclusion"]))
+    exact, half = (load_scorer(name, dtype=dtype).score(clozes) for dtype in DTYPES[:2])
+    assert 0 < (exact - half)["logprob"].abs().mean() < 0.07
 
 
 def test_a_loaded_model_is_copied_with_its_hooks_and_left_as_it_was():

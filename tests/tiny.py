@@ -30,6 +30,7 @@ CAUSAL = {
     "bloom": {},
     "cohere": GROUPED,
     "gemma2": GROUPED | {"sliding_window": 12, "final_logit_softcapping": 3.0},
+    "gemma3_text": GROUPED | {"sliding_window": 12},
     "gpt2": {},
     "gpt_neo": {"attention_types": [[["global", "local"], 1]], "window_size": 12},
     "gpt_neox": {},
@@ -43,6 +44,7 @@ CAUSAL = {
     "phi3": {},
     "qwen2": GROUPED,
     "qwen3": GROUPED,
+    "smollm3": GROUPED,
 }
 
 

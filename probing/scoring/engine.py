@@ -9,7 +9,7 @@ from stimuli import Cloze, InputError
 PLL_RULES = ("original", "word-l2r", "target-l2r")
 DTYPES = ("float32", "bfloat16", "float16")
 # Raise this with any change that moves a score: it is in every cache key and signature.
-RULES_VERSION = 1
+RULES_VERSION = 2
 
 
 class Unfit(InputError):

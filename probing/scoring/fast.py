@@ -22,7 +22,8 @@ from stimuli import Cloze, InputError
 _CPU_TOKENS, _GPU_TOKENS = 768, 16_384
 _PLAIN_LOGITS_PER_TOKEN = 32_768  # where all logits are made, a larger vocabulary cuts the budget
 _MOST_PENDING_BATCHES = 8  # so that progress shows, and is saved
-_Part, _Result = TypeVar("_Part"), TypeVar("_Result")
+_Part = TypeVar("_Part")
+_Result = TypeVar("_Result")
 _flatten = itertools.chain.from_iterable
 
 

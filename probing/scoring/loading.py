@@ -14,6 +14,8 @@ from transformers.models.auto import modeling_auto
 from probing.scoring.checkpoint import Checkpoint
 from probing.scoring.devices import must_spread, pick_device
 from probing.scoring.engine import Facts, Settings, Unfit
+from probing.scoring.families import is_known
+from probing.scoring.precision import in_precision
 from stimuli import InputError
 
 _AUTO_CLASSES = {"masked": "AutoModelForMaskedLM", "causal": "AutoModelForCausalLM"}
@@ -71,7 +73,7 @@ class LanguageModel:
                     name, trust_remote_code=settings.trust_remote_code
                 )
         # Tuning swaps layers, and training would change the weights under it.
-        own = _in_dtype(copy.deepcopy(model).eval(), getattr(torch, settings.dtype))
+        own = in_precision(copy.deepcopy(model).eval(), getattr(torch, settings.dtype))
         if settings.device:
             own.to(pick_device(settings.device))
         return cls(name, own.config, copy.deepcopy(tokenizer), kind, lambda: own)
@@ -112,14 +114,6 @@ def window_of(network: Any) -> int | None:
     return limit if limit is None or padding is None else limit - padding - 1
 
 
-def _in_dtype(model: Any, dtype: torch.dtype) -> Any:
-    # Not model.to(dtype), which would also round buffers such as rotary frequencies.
-    for weight in model.parameters():
-        if weight.is_floating_point():
-            weight.data = weight.data.to(dtype)
-    return model
-
-
 def _kind(name: str, config: Any, architecture: str | None = None) -> str:
     architecture = architecture or next(iter(config.architectures or []), "")
     if _OTHER_HEAD.search(architecture):
@@ -143,21 +137,24 @@ def _load_weights(
 ) -> Any:
     auto_class, precision = getattr(transformers, _AUTO_CLASSES[kind]), getattr(torch, dtype)
     with loading(name):
-        placement: object = device
+        spread = False
         if device.type == "cuda":
             with torch.device("meta"):
                 outline = auto_class.from_config(
                     config, trust_remote_code=options["trust_remote_code"]
                 )
-            if must_spread(device, outline.num_parameters() * precision.itemsize):
-                placement = "auto"
+            spread = must_spread(device, outline.num_parameters() * precision.itemsize)
+        # What is to stay in float32 must not be rounded on the way in.
+        mixed = precision != torch.float32 and is_known(config) and not spread
         model, report = auto_class.from_pretrained(
             name,
-            dtype=precision,
-            device_map=None if device.type == "cpu" else placement,
+            dtype="auto" if mixed else precision,
+            device_map="auto" if spread else None if mixed or device.type == "cpu" else device,
             output_loading_info=True,
             **options,
         )
+        if mixed:
+            in_precision(model, precision).to(device)
     if missing := sorted(report["missing_keys"]):
         raise Unfit(f"{name} {_NO_HEAD}: weights such as {missing[0]} would be random.")
     return model.eval()

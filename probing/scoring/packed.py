@@ -1,4 +1,4 @@
-"""Linear layers on oneDNN, whose weights are laid out once for the processor."""
+"""Faster linear layers: in half precision, and on oneDNN with their weights laid out once."""
 
 import contextlib
 import functools
@@ -45,6 +45,18 @@ def can_pack(weight: torch.Tensor) -> bool:
     return weight.dtype == torch.float32
 
 
+class HalfLinear(nn.Module):
+    """Takes and gives float32."""
+
+    def __init__(self, weight: torch.Tensor, bias: torch.Tensor | None, dtype: torch.dtype) -> None:
+        super().__init__()
+        self.weight = nn.Parameter(weight.to(dtype))
+        self.bias = None if bias is None else nn.Parameter(bias.to(dtype))
+
+    def forward(self, inputs: torch.Tensor) -> torch.Tensor:
+        return nn.functional.linear(inputs.to(self.weight.dtype), self.weight, self.bias).float()
+
+
 class PackedLinear(nn.Module):
     def __init__(self, weight: torch.Tensor, bias: torch.Tensor | None) -> None:
         super().__init__()
@@ -58,18 +70,25 @@ class PackedLinear(nn.Module):
         return self.packed.to_dense()
 
     def forward(self, inputs: torch.Tensor) -> torch.Tensor:
-        return _product(inputs, self.packed, self.bias, self.activation)
+        outputs = _product(inputs.to(self.packed.dtype), self.packed, self.bias, self.activation)
+        return outputs.to(inputs.dtype)
 
 
-def pack_linears(network: Any) -> None:
+def plain_linears(network: Any) -> Iterator[tuple[nn.Module, str, torch.Tensor, Any]]:
+    """The parent, name, weight and bias of each linear layer that can be swapped for another."""
     head = network.get_output_embeddings()
     for parent in [module for module in network.modules() if any(module.children())]:
         for name, layer in list(parent.named_children()):
-            if type(layer) not in (nn.Linear, Conv1D) or layer is head or _is_hooked(layer):
-                continue
-            weight = layer.weight.T if isinstance(layer, Conv1D) else layer.weight
-            if can_pack(weight):
-                setattr(parent, name, PackedLinear(weight, layer.bias))
+            plain = type(layer) in (nn.Linear, Conv1D, HalfLinear)
+            if plain and layer is not head and not _is_hooked(layer):
+                weight = layer.weight.T if isinstance(layer, Conv1D) else layer.weight
+                yield parent, name, weight, layer.bias
+
+
+def pack_linears(network: Any) -> None:
+    for parent, name, weight, bias in plain_linears(network):
+        if can_pack(weight):
+            setattr(parent, name, PackedLinear(weight, bias))
     if any(isinstance(module, PackedLinear) for module in network.modules()):
         # The checkpoint stays mapped in memory as long as any weight lies in it.
         for weight in network.parameters():

@@ -2,17 +2,15 @@
 
 import contextlib
 import functools
-import re
 import sys
 from array import array
 from collections.abc import Callable, Iterable
-from typing import Any
 
 import numpy as np
-import torch
 
 from probing.scoring.causal import causal_rows
 from probing.scoring.encoding import Encoded
+from probing.scoring.families import is_known, is_thread_safe, tree_limit
 from probing.scoring.forward import Forward
 from probing.scoring.loading import LanguageModel
 from probing.scoring.masked import masked_rows
@@ -22,22 +20,6 @@ from stimuli import InputError
 
 _TOLERANCE, _NOISE_LIMIT = 5e-4, 0.05
 _LENGTH, _SHARED = 8, 4  # tokens in a trial text, and how many the first two have in common
-# Half precision is too noisy to show a wrong short cut, so it relies on this tested list.
-KNOWN_FAMILIES = {
-    "bert", "distilbert", "electra", "gemma2", "gpt2", "gpt_neox", "llama", "mistral",
-    "modernbert", "olmo2", "opt", "phi3", "qwen2", "qwen3", "roberta", "xlm-roberta",
-}  # fmt: skip
-# Past any of these lengths a model treats positions in a way that a short trial would not show.
-_SPANS = (
-    "attention_chunk_size",
-    "attention_window_size",
-    "index_topk",
-    "keep_window_size",
-    "original_max_position_embeddings",
-    "sliding_window",
-    "sliding_window_size",
-    "window_size",
-)
 
 
 class TunedModel:
@@ -48,7 +30,7 @@ class TunedModel:
         self.forward = Forward(model.network)
         self.shortcuts: list[str] = []
         self._tree_limit = 0
-        self._exact = model.network.dtype == torch.float32
+        self._exact = all(weight.itemsize >= 4 for weight in model.network.parameters())
         self._trial = _trial_clozes(model)
         self._expected = self._trial_scores()
         if model.kind == "causal":
@@ -61,12 +43,10 @@ class TunedModel:
         self._tolerance = max(_TOLERANCE, 4 * noise) if self._exact else np.inf
         # A user's hook may act at a place in the row that the trial does not reach.
         hooked = any(map(has_hooks, model.network.modules()))
-        known = model.config.model_type in KNOWN_FAMILIES
-        if not hooked and (self._exact or known):
+        # Half precision is too noisy to show a wrong short cut.
+        if not hooked and (self._exact or is_known(model.config)):
             self._take_shortcuts()
-        # These rotary embeddings rewrite their frequencies for each batch.
-        rewrites = re.search("dynamic|longrope", str(_rope_parameters(model)))
-        self.thread_safe = known and not hooked and not rewrites
+        self.thread_safe = not hooked and is_thread_safe(model.config)
 
     def rows(self, encoded: list[Encoded], slots: list[int], pll: str | None) -> Iterable[Row]:
         if self._model.kind == "masked":
@@ -99,7 +79,7 @@ class TunedModel:
 
     def _pack_trees(self, undo: contextlib.ExitStack) -> None:
         undo.callback(setattr, self, "_tree_limit", 0)
-        self._tree_limit = _tree_limit(self._model)
+        self._tree_limit = tree_limit(self._model.config, self._model.window)
         if not any(row.tree for row in self.rows(self._trial, [0] * len(self._trial), None)):
             raise ValueError("the trial would show nothing")
 
@@ -132,16 +112,6 @@ class TunedModel:
                 f"{self._model.name} lets later words change earlier ones' probabilities, "
                 "so it cannot be scored as a causal model"
             )
-
-
-def _rope_parameters(model: LanguageModel) -> dict[str, Any]:
-    return getattr(model.config.get_text_config(), "rope_parameters", None) or {}
-
-
-def _tree_limit(model: LanguageModel) -> int:
-    settings = model.config.get_text_config().to_dict() | _rope_parameters(model)
-    spans = [model.window, *(settings.get(name) for name in _SPANS)]
-    return min((span for span in spans if isinstance(span, int) and span > 0), default=sys.maxsize)
 
 
 def _trial_clozes(model: LanguageModel) -> list[Encoded]:

@@ -1,4 +1,4 @@
-"""Batches on several threads at once. Cores that share one batch spend time waiting for each other."""
+"""Batches on several threads at once, since cores that share one batch wait for each other."""
 
 import collections
 import contextlib
