@@ -1,11 +1,14 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
 from hypothesis import settings
 
+from baselines.ngram.programs import are_built
 from probing.cli import main
+from probing.scoring.cache import kenlm_folder
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
@@ -27,6 +30,29 @@ def reference():
     if not _REFERENCE:
         pytest.skip("PROBE_REFERENCE_DATA does not name the folder of reference data")
     return _REFERENCE
+
+
+_KENLM = kenlm_folder()  # the user's own, found before each test is given an empty cache
+
+
+@pytest.fixture(scope="session")
+def built():
+    if not (are_built(_KENLM) or shutil.which("lmplz")):
+        pytest.skip("KenLM's programs are not built: run `probe ngram setup`")
+    return _KENLM
+
+
+@pytest.fixture
+def kenlm_in_cache(built, monkeypatch):
+    monkeypatch.setattr("probing.scoring.cache.kenlm_folder", lambda: built)
+
+
+@pytest.fixture(scope="session")
+def slurm():
+    from tests.cluster import running_slurm
+
+    with running_slurm():
+        yield
 
 
 @pytest.fixture(scope="session")

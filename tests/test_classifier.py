@@ -22,29 +22,11 @@ from probing.classifier.splits import folds
 from probing.scoring.cache import scores_folder
 from probing.scoring.packed import training_on_onednn
 from stimuli import InputError
+from tests.books import WORDS, books
 from tests.tiny import save_tiny, tiny
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
-WORDS = {
-    "Mystery": ["murder", "detective", "clue", "police"],
-    "Romance": ["love", "kiss", "wedding", "heart"],
-    "Travel": ["road", "map", "hotel", "train"],
-}
 QUICK = {"learning_rate": 3e-3, "batch_size": 16, "validation": 0.2}
-
-
-def books(n, seed=0):
-    """Each text draws its words from the genres in its own proportions."""
-    rng, rows = np.random.default_rng(seed), []
-    for shares in rng.dirichlet([0.5] * 3, n):
-        genres = rng.choice(list(WORDS), rng.integers(8, 30), p=shares)
-        label = list(WORDS)[shares.argmax()]
-        row = {"text": " ".join(rng.choice(WORDS[genre]) for genre in genres), "label": label}
-        rows.append(row | {"genres": f"{label}|Fiction", "rating": shares[0]})
-        rows[-1] |= {f"share_{genre}": share for genre, share in zip(WORDS, shares, strict=True)}
-    return pd.DataFrame(rows)
-
-
 LABELLED = books(150)[["text", "label"]]
 
 

@@ -3,7 +3,6 @@ import gzip
 import json
 import lzma
 import math
-import shutil
 from pathlib import Path
 
 import kenlm
@@ -12,28 +11,18 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from baselines.ngram import programs, training
+from baselines.ngram import training
 from baselines.ngram.corpus import blocks_of, corpus_files
 from baselines.ngram.words import training_lines, words_of
 from probing import load_scorer, run
-from probing.scoring.cache import kenlm_folder
 from stimuli import Cloze, InputError
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
-PROGRAMS = kenlm_folder()  # the user's own, found before each test is given an empty cache
 DOCUMENTS = ["A robin is a bird.\xa0Dr. Who isn’t <unk> well-known!", "Möwen – “gulls” – are birds"]
 
 
-@pytest.fixture(scope="module")
-def built():
-    if not (programs.are_built(PROGRAMS) or shutil.which("lmplz")):
-        pytest.skip("KenLM's programs are not built: run `probe ngram setup`")
-    return PROGRAMS
-
-
 @pytest.fixture
-def train(probe, built, monkeypatch):
-    monkeypatch.setattr("probing.scoring.cache.kenlm_folder", lambda: built)
+def train(probe, kenlm_in_cache):
     return lambda *words, **options: probe("ngram", "train", "--memory", "300M", *words, **options)
 
 
