@@ -43,8 +43,9 @@ def built():
 
 
 @pytest.fixture
-def kenlm_in_cache(built, monkeypatch):
-    monkeypatch.setattr("probing.scoring.cache.kenlm_folder", lambda: built)
+def kenlm_in_cache(built):
+    kenlm_folder().parent.mkdir(exist_ok=True)
+    kenlm_folder().symlink_to(built)
 
 
 @pytest.fixture(scope="session")

@@ -5,7 +5,6 @@ import lzma
 import math
 from pathlib import Path
 
-import kenlm
 import pandas as pd
 import pytest
 from hypothesis import given
@@ -18,6 +17,7 @@ from probing import load_scorer, run
 from stimuli import Cloze, InputError
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+CORPUS = ("corpus/wikipedia_sample.txt.gz", "corpus/wikitext2_valid.txt")
 DOCUMENTS = ["A robin is a bird.\xa0Dr. Who isn’t <unk> well-known!", "Möwen – “gulls” – are birds"]
 
 
@@ -26,11 +26,14 @@ def train(probe, kenlm_in_cache):
     return lambda *words, **options: probe("ngram", "train", "--memory", "300M", *words, **options)
 
 
+@pytest.fixture
+def wikipedia(wikipedia_file, kenlm_in_cache):
+    return wikipedia_file
+
+
 @pytest.fixture(scope="module")
-def wikipedia(reference, built, tmp_path_factory):
-    files = corpus_files(
-        [reference / "corpus/wikipedia_sample.txt.gz", reference / "corpus/wikitext2_valid.txt"]
-    )
+def wikipedia_file(reference, built, tmp_path_factory):
+    files = corpus_files([reference / name for name in CORPUS])
     out = tmp_path_factory.mktemp("ngram") / "wiki.klm"
     training.train((block for file in files for block in blocks_of(file, "text", None)), out, built)
     return str(out)
@@ -58,21 +61,39 @@ def test_training_and_scoring_see_the_same_words(text):
     assert training_lines(text).split() == words_of(text)
 
 
-def test_scores_are_kenlms_own_in_nats(wikipedia):
-    model = kenlm.Model(wikipedia)
-    own = [
-        score
-        for score, *_ in model.full_scores("birds can dax all birds can dax", bos=True, eos=False)
-    ]
-    cloze = Cloze("Birds can dax.", "All birds can dax.", "unseen")
-    scorer = load_scorer(wikipedia)
-    assert scorer.score([cloze]).iloc[0].tolist() == pytest.approx(
-        [sum(own[3:]) * math.log(10), 4, 0]
+def backed_off(grams, words):
+    """log10 P of the last word, by the ARPA format's definition."""
+    if words in grams:
+        return grams[words][0]
+    return grams.get(words[:-1], [0, 0])[1] + backed_off(grams, words[1:])
+
+
+@pytest.mark.parametrize("name", ["model.arpa", "model.arpa.gz", "model.klm"])
+def test_scores_follow_the_arpa_file_in_nats(train, name):
+    Path("a.txt").write_text("\n".join([*DOCUMENTS, "All birds can fly. A gull is a bird."]))
+    for out in ("model.arpa", "model.klm"):
+        train("a.txt", "--order", 3, "--discount-fallback", "--out", out)
+    Path("model.arpa.gz").write_bytes(gzip.compress(Path("model.arpa").read_bytes()))
+    lines = (
+        line.split("\t") for line in Path("model.arpa").read_text().splitlines() if "\t" in line
     )
-    by_word = scorer.score_tokens([cloze], per="word")
-    assert by_word["logprob"].tolist() == pytest.approx([score * math.log(10) for score in own[3:]])
-    assert model.order == 5
-    assert "unk" not in model
+    grams = {tuple(words.split()): [*map(float, [p, *rest]), 0] for p, words, *rest in lines}
+    words = ("<s>", "möwen", "can", "<unk>", "all", "birds", "can", "<unk>", "a", "bird")
+    own = [backed_off(grams, words[end - 3 : end]) * math.log(10) for end in range(5, 11)]
+    clozes = [Cloze("Möwen can dax.", "All birds can dax, a bird.", "unseen")]
+    scorer = load_scorer(name)
+    assert scorer.facts.order == 3
+    assert scorer.score(clozes).iloc[0].tolist() == pytest.approx([sum(own), 6, 2])
+    by_word = scorer.score_tokens(clozes, per="word")
+    assert by_word["logprob"].tolist() == pytest.approx(own)
+    assert by_word["n_unknown"].tolist() == [0, 0, 0, 1, 0, 0]
+    assert scorer.spell(["gull dax", "?"]).to_numpy().tolist() == [[2, 1], [0, 0]]
+
+
+def test_a_model_that_is_cut_short_gets_a_message(wikipedia):
+    Path("short.klm").write_bytes(Path(wikipedia).read_bytes()[:5000])
+    with pytest.raises(InputError, match="KenLM cannot read short"):
+        run("short.klm", "tsv")
 
 
 def test_verification_reports_the_window_and_the_unknown_words(wikipedia, reference):
@@ -81,10 +102,12 @@ def test_verification_reports_the_window_and_the_unknown_words(wikipedia, refere
     assert furniture["outside_window"].sum() == 59
     assert furniture.query("outside_window == 1")["score"].nunique() == 1
     assert result.items.query("category == 'bird'")["outside_window"].sum() == 0
-    model = kenlm.Model(wikipedia)
+    files = corpus_files([reference / name for name in CORPUS])
+    text = "".join(block for file in files for block in blocks_of(file, "text", None))
+    known = set(training_lines(text).split())
     words = words_of(" ".join(result.scores["context"] + " " + result.scores["target"]))
     assert result.summary["unknown_share"] == pytest.approx(
-        sum(word not in model for word in words) / len(words)
+        sum(word not in known for word in words) / len(words)
     )
 
 

@@ -1,35 +1,61 @@
-"""Word probabilities from an ARPA or binary KenLM file."""
+"""Word probabilities from an ARPA or binary KenLM file, through KenLM's `query`.
 
-import itertools
+Its Python module does not compile on Python 3.13 and later.
+"""
+
 import math
-from collections.abc import Sequence
+import re
+import subprocess
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import NamedTuple
 
-from stimuli.errors import InputError, missing_extra
+from baselines.ngram.corpus import opened_text
+from baselines.ngram.programs import find_program
+from stimuli import InputError
+
+_BINARY_MARK, _ORDER_AT_BYTE = b"mmap lm http://kheafield.com/code format version 5", 88
+_HEADER_CHARACTERS = 65_536
+_WORD = re.compile(rb"=(\d+) \d+ (\S+)\t")  # its number, the length matched, and log10 P
+
+
+class Scored(NamedTuple):
+    """For each word of a sentence."""
+
+    logprobs: list[float]
+    unknown: list[bool]
 
 
 class NgramModel:
-    def __init__(self, path: str) -> None:
-        try:
-            import kenlm
-        except ImportError:
-            raise missing_extra("kenlm", "ngram") from None
-        config = kenlm.Config()
-        config.show_progress = False
-        config.arpa_complain = kenlm.ARPALoadComplain.NONE
-        config.load_method = kenlm.LoadMethod.LAZY  # so that it may be larger than memory
-        try:
-            self._model = kenlm.Model(path, config)
-        except (OSError, UnicodeDecodeError) as error:
-            raise InputError(
-                f"{path} is not a KenLM model (for a transformers model, give its folder): "
-                f"{' '.join(str(error).split())[:300]}"
-            ) from None
-        self.order: int = self._model.order
+    def __init__(self, path: Path, programs: Path) -> None:
+        self._path, self.order = path, _order(path)
+        # Mapped lazily, so that it may be larger than memory.
+        options = ["-l", "lazy", "-v", "word", "-v", "sentence"]
+        self._command = [find_program("query", programs), *options, str(path.absolute())]
 
-    def n_unknown(self, words: Sequence[str]) -> int:
-        return sum(word not in self._model for word in words)
-
-    def logprobs(self, context: Sequence[str], target: Sequence[str]) -> list[float]:
+    def score(self, sentences: Iterable[Sequence[str]]) -> list[Scored]:
         """In nats, with <s> before the words and no </s> after them."""
-        scores = self._model.full_scores(" ".join([*context, *target]), bos=True, eos=False)
-        return [log10 * math.log(10) for log10, *_ in itertools.islice(scores, len(context), None)]
+        text = "".join(" ".join(words) + "\n" for words in sentences)
+        query = subprocess.run(self._command, input=text.encode(), capture_output=True)
+        if query.returncode:
+            cause = " ".join(query.stderr.decode(errors="replace").split())[-300:]
+            raise InputError(f"KenLM cannot read {self._path}: {cause}")
+        return list(map(_parsed, query.stdout.splitlines()))
+
+
+def _parsed(line: bytes) -> Scored:
+    found = _WORD.findall(line)[:-1]
+    logprobs = [float(log10) * math.log(10) for _, log10 in found]
+    return Scored(logprobs, [number == b"0" for number, _ in found])
+
+
+def _order(path: Path) -> int:
+    with path.open("rb") as file:
+        header = file.read(_ORDER_AT_BYTE + 1)
+    if header.startswith(_BINARY_MARK):
+        return header[-1]
+    with opened_text(path, "latin-1") as text:
+        orders = re.findall(r"^ngram +(\d+)=", text.read(_HEADER_CHARACTERS), re.M)
+    if not orders:
+        raise InputError(f"{path} is not a KenLM model (for a transformers model, give its folder)")
+    return int(orders[-1])

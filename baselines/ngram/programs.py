@@ -1,4 +1,4 @@
-"""KenLM's `lmplz` and `build_binary`, which pip does not install."""
+"""KenLM's programs, which pip does not install."""
 
 import os
 import shutil
@@ -9,7 +9,7 @@ from pathlib import Path
 
 from stimuli import InputError
 
-PROGRAMS = ("lmplz", "build_binary")
+PROGRAMS = ("lmplz", "build_binary", "query")
 _ARCHIVE = (
     "kenlm==0.3.0 --hash=sha256:c4628bb9fb63c8a6f9240035b8b037385cfc404cb72e933cf48878291edac1e8"
 )

@@ -1,59 +1,63 @@
 """A KenLM model as an engine."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 
-from baselines.ngram.model import NgramModel
+from baselines.ngram.model import NgramModel, Scored
 from baselines.ngram.words import words_of
+from probing.scoring.cache import kenlm_folder
 from probing.scoring.checkpoint import Checkpoint
 from probing.scoring.engine import Facts, Piece, Rule, Score
 from stimuli import Cloze
 from stimuli.errors import ClozeError
 
+_SENTENCES_AT_ONCE = 100_000
+
 
 class NgramEngine:
     def __init__(self, checkpoint: Checkpoint) -> None:
-        self._model = NgramModel(checkpoint.location)
-        checkpoint.check_unchanged()
+        self._checkpoint = checkpoint
+        self._model = NgramModel(Path(checkpoint.location), kenlm_folder())
 
     def facts(self) -> Facts:
         return Facts("ngram", 0, "n-gram", self._model.order)
 
     def spell(self, words: Sequence[str]) -> list[Score]:
-        return [
-            Score(0.0, len(found), self._model.n_unknown(found)) for found in map(words_of, words)
-        ]
+        scored = self._scored(map(words_of, words))
+        return [Score(0.0, len(unknown), sum(unknown)) for _, unknown in scored]
 
     def score(self, clozes: Sequence[Cloze], rule: Rule) -> Iterator[tuple[int, Score]]:
-        for position, (context, target) in enumerate(_words(clozes, rule)):
-            logprob = sum(self._model.logprobs(context, target))
-            yield position, Score(logprob, len(target), self._model.n_unknown(context + target))
+        for position, (target, (logprobs, unknown)) in self._with_targets(clozes, rule):
+            yield position, Score(sum(logprobs[-len(target) :]), len(target), sum(unknown))
 
     def pieces(self, clozes: Sequence[Cloze], rule: Rule) -> Iterator[tuple[int, list[Piece]]]:
-        for position, (context, target) in enumerate(_words(clozes, rule)):
+        for position, (target, scored) in self._with_targets(clozes, rule):
             passage = clozes[position].joined(rule.separator)
             written = re.compile(r"\S+").finditer(passage.text, passage.start)
             spans = [match.span() for match in written for _ in words_of(match[0])]
-            scored = zip(target, spans, self._model.logprobs(context, target), strict=True)
-            yield (
-                position,
-                [
-                    Piece(word, *span, logprob, bool(self._model.n_unknown([word])))
-                    for word, span, logprob in scored
-                ],
-            )
+            words = zip(target, spans, *(part[-len(target) :] for part in scored), strict=True)
+            yield position, [Piece(word, *span, *rest) for word, span, *rest in words]
+
+    def _with_targets(
+        self, clozes: Sequence[Cloze], rule: Rule
+    ) -> Iterator[tuple[int, tuple[list[str], Scored]]]:
+        for first in range(0, len(clozes), _SENTENCES_AT_ONCE):
+            some = enumerate(clozes[first : first + _SENTENCES_AT_ONCE], first)
+            words = [_words(position, cloze, rule) for position, cloze in some]
+            scored = self._scored(context + target for context, target in words)
+            yield from enumerate(zip((target for _, target in words), scored, strict=True), first)
+
+    def _scored(self, sentences: Iterable[list[str]]) -> list[Scored]:
+        scored = self._model.score(sentences)
+        self._checkpoint.check_unchanged()
+        return scored
 
 
-def _words(clozes: Sequence[Cloze], rule: Rule) -> Iterator[tuple[list[str], list[str]]]:
-    for position, cloze in enumerate(clozes):
-        context, target = words_of(cloze.context), words_of(cloze.target)
-        if not target:
-            raise ClozeError(position, f"the target {cloze.target!r} has no word for an n-gram")
-        if (
-            rule.separator != " "
-            and words_of(cloze.joined(rule.separator).text) != context + target
-        ):
-            raise ClozeError(
-                position, "a word lies across the target's edge: an n-gram needs spaces"
-            )
-        yield context, target
+def _words(position: int, cloze: Cloze, rule: Rule) -> tuple[list[str], list[str]]:
+    context, target = words_of(cloze.context), words_of(cloze.target)
+    if not target:
+        raise ClozeError(position, f"the target {cloze.target!r} has no word for an n-gram")
+    if rule.separator != " " and words_of(cloze.joined(rule.separator).text) != context + target:
+        raise ClozeError(position, "a word lies across the target's edge: an n-gram needs spaces")
+    return context, target
