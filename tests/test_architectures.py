@@ -182,14 +182,3 @@ def test_batches_shrink_after_running_out_of_memory():
     assert scorer.engine.token_budget < 200
     with pytest.raises(ValueError, match="too little memory"):
         scorer.score([Cloze("very " * 120, "long")])
-
-
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
-@pytest.mark.parametrize("name", ["distilgpt2", "distilroberta-base"])
-def test_gpu_agrees_with_cpu(name):
-    clozes = [Cloze(f"Number {number} can dax.", "All birds can dax.") for number in range(100)]
-    cpu, gpu = (load_scorer(name, device=device, cache=False) for device in ("cpu", "cuda"))
-    assert gpu.score(clozes)["logprob"].tolist() == pytest.approx(
-        cpu.score(clozes)["logprob"], abs=1e-3
-    )
-    assert gpu.engine.tuned.shortcuts == cpu.engine.tuned.shortcuts

@@ -1,3 +1,4 @@
+import re
 import shutil
 import subprocess
 import sys
@@ -17,6 +18,7 @@ from probing.analysis.comparisons import (
     size_trend,
     worst_misses,
 )
+from probing.report.drawing import STYLE
 from probing.report.groups import find_entries, grouped, published_rho
 from stimuli import load_norms
 from tests.test_analysis import items_with
@@ -167,3 +169,15 @@ def test_halves_misses_and_agreement():
     assert halves(items, "typicality") == (0.125, 0.875)
     assert worst_misses(items, 1)[["item", "miss"]].to_numpy().tolist() == [["a", 0.8]]
     assert between_tasks(items, items.assign(score=-items.score)[::-1]) == pytest.approx(-1)
+
+
+@pytest.mark.skipif(len(STYLE["font.family"]) < 2, reason="no font for Chinese is installed")
+@pytest.mark.filterwarnings("error:Glyph")
+def test_names_in_another_script_are_drawn(tiny_masked):
+    names = [f"{first}{second}" for first in "山水海白" for second in "鸟鸡雀"]
+    table = pd.DataFrame({"item": names, "category": "鸟类", "context": names, "target": "鸟"})
+    table["typicality"] = range(len(names))
+    run(tiny_masked, "tsv", stimuli=table, out="results")
+    assert write_report().exists()
+    assert b"DejaVuSans" in (pdf := Path("results/figures/tsv_items-1.pdf").read_bytes())
+    assert len(set(re.findall(rb"/FontName /\w+\+(\w+)", pdf))) == 2

@@ -23,6 +23,7 @@ MASKED = {
     "electra": {"embedding_size": 16},
     "mobilebert": {"embedding_size": 16, "intra_bottleneck_size": 16},
     "modernbert": {"local_attention": 4, "cls_token_id": 1, "sep_token_id": 2},
+    "mpnet": {},
     "roberta": {},
     "xlm-roberta": {},
 }
@@ -54,7 +55,7 @@ def tokenizer_of(name):
 
 
 def tiny(family, tokenizer=None, seed=0, **changes):
-    usual = "distilroberta-base" if "roberta" in family else "bert-base-uncased"
+    usual = "distilroberta-base" if family.endswith(("roberta", "mpnet")) else "bert-base-uncased"
     tokenizer = tokenizer or tokenizer_of(usual if family in MASKED else "distilgpt2")
     ids = {
         f"{role}_token_id": getattr(tokenizer, f"{role}_token_id") for role in ("pad", "bos", "eos")

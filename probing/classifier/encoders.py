@@ -15,9 +15,11 @@ from baselines.glove import Glove
 from baselines.ngram.words import words_of
 from probing.classifier.examples import Texts
 from probing.scoring.checkpoint import Checkpoint
+from probing.scoring.families import is_thread_safe
 from probing.scoring.loading import check_tokenizer, loading, window_of
 from probing.scoring.packed import fuse_activations, pack_linears
 from probing.scoring.tokenizing import Tokenizing
+from probing.scoring.workers import batch_map, batches_to_fill
 from stimuli import InputError
 from stimuli.cloze import Passage
 
@@ -28,6 +30,7 @@ _ATTENTION_DROPOUT = ("attention_probs_dropout_prob", "attention_dropout")
 
 class Encoder(nn.Module, abc.ABC):
     identity: str
+    thread_safe = False
 
     @abc.abstractmethod
     def tokenize(self, texts: Texts) -> tuple[list[np.ndarray], np.ndarray]:
@@ -62,14 +65,20 @@ class Encoder(nn.Module, abc.ABC):
             yield batch
             order = order[len(batch) :]
 
-    @torch.inference_mode()
     def embed(self, tokens: Sequence[np.ndarray]) -> np.ndarray:
         self.eval()
         batches = list(self.batches(tokens))
-        vectors = torch.cat([self([tokens[at] for at in batch]) for batch in batches]).cpu().numpy()
+        in_threads = self.thread_safe and len(batches) >= batches_to_fill(self.device)
+        with batch_map(self.device, in_threads) as mapped:
+            parts = ([tokens[at] for at in batch] for batch in batches)
+            vectors = torch.cat(list(mapped(self._inferred, parts))).cpu().numpy()
         if not np.isfinite(vectors).all():
             raise InputError("the encoder gives NaN. If it was fine-tuned, lower --learning-rate.")
         return vectors[np.concatenate(batches).argsort()]
+
+    @torch.inference_mode()
+    def _inferred(self, tokens: Sequence[np.ndarray]) -> torch.Tensor:
+        return self(tokens)
 
     def for_inference(self) -> Self:
         """Made as fast as it can be. It can no longer be trained or saved."""
@@ -123,6 +132,7 @@ class TransformerEncoder(Encoder):
             fuse_activations(self.network, undo)
             if np.allclose(self.embed(trial), expected, atol=1e-4):
                 undo.pop_all()
+        self.thread_safe = is_thread_safe(self.network.config)
         return self
 
 

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.font_manager import get_font_names
 from matplotlib.lines import Line2D
 
 from probing.report.groups import BASELINE
@@ -18,11 +19,17 @@ GREY, INK = "#777777", "#222222"
 PALETTE = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 _LEGEND_CHARACTERS, _HANDLE_CHARACTERS = 96, 6
 _MARKERS = "osD^vPX<"
+# For scripts that matplotlib's own font lacks. All are TrueType, which a PDF can embed.
+_OTHER_FONTS = (
+    "Arial Unicode MS", "Microsoft YaHei", "Malgun Gothic", "Nirmala UI", "Droid Sans Fallback",
+    "WenQuanYi Zen Hei", "Noto Sans Devanagari", "Noto Sans Thai",
+)  # fmt: skip
 STYLE: Any = {
     "axes.edgecolor": GREY,
     "axes.spines.right": False,
     "axes.spines.top": False,
     "axes.titlesize": 9,
+    "font.family": ["DejaVu Sans", *filter(get_font_names().__contains__, _OTHER_FONTS)],
     "font.size": 8,
     "grid.color": "#e8e8e8",
     "legend.frameon": False,

@@ -4,7 +4,7 @@ import bisect
 import functools
 import itertools
 from array import array
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from probing.scoring.chat import as_conversation
@@ -60,14 +60,17 @@ class Encoder:
             spelled.append(Score(0.0, len(ids), ids.count(self._unknown)))
         return spelled
 
-    def pieces(self, cloze: Cloze, rule: Rule, logprobs: Sequence[float]) -> list[Piece]:
-        passage, tokens = next(self._tokenized([cloze], rule))
-        target = slice(*_target_span(passage, tokens))
-        names = self._model.tokenizer.convert_ids_to_tokens(tokens.ids[target])
-        return [
-            Piece(name, *span, logprob, name == self._model.tokenizer.unk_token)
-            for name, span, logprob in zip(names, tokens.offsets[target], logprobs, strict=True)
-        ]
+    def pieces(
+        self, clozes: Sequence[Cloze], rule: Rule, logprobs: Iterable[list[float]]
+    ) -> Iterator[list[Piece]]:
+        tokenizer = self._model.tokenizer
+        for (passage, tokens), scores in zip(self._tokenized(clozes, rule), logprobs, strict=True):
+            target = slice(*_target_span(passage, tokens))
+            ids, spans = tokens.ids[target], tokens.offsets[target]
+            found = zip(tokenizer.convert_ids_to_tokens(ids), spans, scores, ids, strict=True)
+            yield [
+                Piece(name, *span, score, one == self._unknown) for name, span, score, one in found
+            ]
 
     def _tokenized(self, clozes: Sequence[Cloze], rule: Rule) -> Iterator[tuple[Passage, Tokens]]:
         tokenizer = self._model.tokenizer

@@ -7,8 +7,8 @@ from typing import Any
 # Tested with every short cut, on several threads, and with only their products in half precision.
 KNOWN_FAMILIES = {
     "bert", "distilbert", "electra", "gemma2", "gemma3_text", "gpt2", "gpt_neox", "llama",
-    "mistral", "modernbert", "olmo2", "opt", "phi3", "qwen2", "qwen3", "roberta", "smollm3",
-    "xlm-roberta",
+    "mistral", "modernbert", "mpnet", "olmo2", "opt", "phi3", "qwen2", "qwen3", "roberta",
+    "smollm3", "xlm-roberta",
 }  # fmt: skip
 # Past any of these lengths a model treats positions in a way that a short trial would not show.
 _SPANS = (

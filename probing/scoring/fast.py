@@ -1,6 +1,5 @@
 """The default engine."""
 
-import contextlib
 import functools
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -15,7 +14,7 @@ from probing.scoring.forward import Pending
 from probing.scoring.rows import Row, batches
 from probing.scoring.transformer import TransformerEngine
 from probing.scoring.tuning import TunedModel
-from probing.scoring.workers import n_workers, parallel_map
+from probing.scoring.workers import batch_map, batches_to_fill
 from stimuli import Cloze, InputError
 
 # On a processor, larger batches only spill its cache.
@@ -54,11 +53,9 @@ class FastEngine(TransformerEngine):
 
     def _run(self, rows: Iterable[Row]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         todo = batches(rows, lambda: self.token_budget)
-        workers = n_workers(self.model.network.device)
-        first = list(itertools.islice(todo, 2 * workers))
-        # A few batches are done sooner with every core on each.
-        in_threads = self.tuned.thread_safe and len(first) == 2 * workers
-        with parallel_map(workers) if in_threads else contextlib.nullcontext(map) as mapped:
+        device = self.model.network.device
+        first = list(itertools.islice(todo, enough := batches_to_fill(device)))
+        with batch_map(device, self.tuned.thread_safe and len(first) == enough) as mapped:
             start, finish = (
                 functools.partial(self._within_memory, step)
                 for step in (self.tuned.forward.start, self.tuned.forward.finish)

@@ -1,6 +1,7 @@
 """What the engines for transformers models share."""
 
 import abc
+import itertools
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -9,6 +10,8 @@ from probing.scoring.encoding import Encoded, Encoder
 from probing.scoring.engine import Facts, Piece, Rule, Score
 from probing.scoring.loading import LanguageModel
 from stimuli import Cloze
+
+_SPELLED_AT_ONCE = 32
 
 
 class TransformerEngine(abc.ABC):
@@ -37,7 +40,9 @@ class TransformerEngine(abc.ABC):
 
     def pieces(self, clozes: Sequence[Cloze], rule: Rule) -> Iterator[tuple[int, list[Piece]]]:
         encoded = self.encoder.encode(clozes, rule)
-        return (
-            (position, self.encoder.pieces(clozes[position], rule, logprobs.tolist()))
-            for position, logprobs in self.token_logprobs(clozes, encoded, rule)
-        )
+        scored = self.token_logprobs(clozes, encoded, rule)
+        while some := {
+            at: found.tolist() for at, found in itertools.islice(scored, _SPELLED_AT_ONCE)
+        }:
+            pieces = self.encoder.pieces([clozes[at] for at in some], rule, some.values())
+            yield from zip(some, pieces, strict=True)

@@ -15,16 +15,24 @@ Map = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
 _MOST_WORKERS = 8  # each holds a batch in memory
 
 
-def n_workers(device: torch.device) -> int:
+def batches_to_fill(device: torch.device) -> int:
+    """Fewer than this are done sooner with every core on each."""
+    return 2 * _n_workers(device)
+
+
+def _n_workers(device: torch.device) -> int:
     """A GPU has one, which keeps it busy while the caller makes rows and files results."""
     threads = torch.get_num_threads()
     return threads // math.ceil(threads / _MOST_WORKERS) if device.type == "cpu" else 1
 
 
 @contextlib.contextmanager
-def parallel_map(workers: int) -> Iterator[Map]:
+def batch_map(device: torch.device, in_threads: bool) -> Iterator[Map]:
     """A lazy `map`, in order, whose workers divide PyTorch's threads among them."""
-    threads = torch.get_num_threads()
+    if not in_threads:
+        yield map
+        return
+    threads, workers = torch.get_num_threads(), _n_workers(device)
     pool = ThreadPoolExecutor(workers, "probe", _take_threads, (threads // workers,))
     try:
         yield functools.partial(_mapped, pool, workers)
