@@ -1,90 +1,93 @@
-"""This engine beside minicons and lm-eval, on distinct clozes, in alternating turns.
+"""Scoring beside minicons and lm-eval, in alternating turns, without loading.
 
-Each contender has a process of its own, so that its peak memory is its own. The peers run in
-float32 at the batch size that was fastest in a trial. Loading is not timed.
+Each contender has a process of its own. The peers run in float32, at the batch size that was
+fastest in a trial.
 """
 
 import multiprocessing
-import resource
 import statistics
-import sys
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 
 import click
 import numpy as np
-import pandas as pd
 import torch
-from peers import CONTENDERS
+from peers import SCORERS, Pairs, Scorer
+from workloads import WORKLOADS
 
 from probing import load_scorer
 from probing.scoring.devices import pick_device
 from probing.scoring.engine import Rule
 from probing.scoring.masked import masked_rows
 from probing.scoring.packed import PackedLinear, can_pack
-from stimuli import Cloze, make_stimuli
+from stimuli import Cloze
 
-_in_this_process: dict[str, Callable] = {}
+CASES = (
+    "gpt2:induction:512",
+    "bert-base-cased:induction:128",
+    "HuggingFaceTB/SmolLM2-135M:induction:256",
+    "gpt2:sentences:128",
+    "gpt2:unshared:256",
+    "gpt2:long-contexts:12",
+    "gpt2:one-context:48",
+    "roberta-base:sentences:8",
+    "bert-base-cased:long-contexts:8",
+    "xlm-roberta-base:other-scripts:48",
+)
+_in_this_process: dict[str, Scorer] = {}
 
 
-def induction_clozes(stimuli: str | None, count: int) -> list[Cloze]:
-    """A random sample, whose texts have less in common than a whole run's."""
-    table = make_stimuli("cbi", stimuli=stimuli)
-    pairs = table.melt("premise", ["conclusion", "control"])[["premise", "value"]]
-    sample = pairs.drop_duplicates().sample(count, random_state=0)
-    return [Cloze(*pair) for pair in sample.itertuples(index=False)]
+def start(contender: str, model: str, device: str) -> None:
+    if contender in SCORERS:
+        _in_this_process["score"] = SCORERS[contender](model, device)
+    else:
+        scorer = load_scorer(model, device=device, dtype=contender, cache=False)
+        _in_this_process["score"] = lambda pairs, _: scorer.score(pairs, "original")["logprob"]
+    turn([("A robin is a", "bird")], 1)
 
 
-def start(contender: str, *model: str) -> None:
-    _in_this_process["score"] = CONTENDERS[contender](*model)
-    turn([Cloze("A robin is a", "bird")], 1)
-
-
-def turn(clozes: list[Cloze], batch_size: int) -> tuple[float, list[float], float]:
-    """Seconds, scores and the process's peak memory in GB."""
+def turn(pairs: Pairs, batch_size: int) -> tuple[float, list[float]]:
     started = time.perf_counter()
-    scores = _in_this_process["score"](clozes, batch_size)
-    seconds = time.perf_counter() - started
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return seconds, scores, peak / (1e9 if sys.platform == "darwin" else 1e9 / 1024)
+    scores = _in_this_process["score"](pairs, batch_size)
+    return time.perf_counter() - started, list(scores)
 
 
-def process(contender: str, *model: str | None) -> ProcessPoolExecutor:
-    return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), start, (contender, *model))
-
-
-def best_batch_size(worker: ProcessPoolExecutor, clozes: list[Cloze]) -> int:
-    """Doubles the size until two in a row bring no gain."""
+def best_batch_size(pairs: Pairs) -> int:
+    """Doubles the size until two in a row bring no gain, or memory runs out."""
     seconds: dict[int, float] = {}
-    size = 2
-    with worker:
-        while size <= len(clozes) and size <= 4 * min(seconds, key=seconds.get, default=size):
-            seconds[size] = worker.submit(turn, clozes, size).result()[0]
-            size *= 2
+    size = 1 + len(pairs) // 32
+    while size <= len(pairs) and size <= 4 * min(seconds, key=seconds.get, default=size):
+        try:
+            seconds[size] = turn(pairs, size)[0]
+        except torch.OutOfMemoryError:
+            break
+        size *= 2
     return min(seconds, key=seconds.get)
 
 
 def product_rate(device: torch.device) -> float:
-    """The best float32 rate, in operations a second, of PyTorch's and oneDNN's products."""
+    """Operations a second on one float32 product, by the faster of PyTorch and oneDNN."""
     rows = 256 if device.type == "cpu" else 16_384
     inputs, weight = torch.randn(rows, 768, device=device), torch.randn(3072, 768, device=device)
     products = [lambda inputs: inputs @ weight.T]
     if can_pack(weight):
         products.append(PackedLinear(weight, None))
 
-    def seconds(product: Callable) -> float:
+    def seconds(product: Callable, repeats: int) -> float:
+        product(inputs)[0, 0].item()
         started = time.perf_counter()
-        for _ in range(50):
+        for _ in range(repeats):
             result = product(inputs)
         result[0, 0].item()  # waits for a GPU
-        return (time.perf_counter() - started) / 50
+        return (time.perf_counter() - started) / repeats
 
-    return 2 * rows * weight.numel() / min(seconds(product) for product in products * 3)
+    fastest = min(products, key=lambda product: seconds(product, 10))
+    return 2 * rows * weight.numel() / seconds(fastest, 300)
 
 
 def needed_operations(name: str, clozes: list[Cloze]) -> float:
-    """In matrix products, with no padding and no input or prefix fed twice."""
+    """In linear layers, with no padding and no input or prefix fed twice."""
     engine = load_scorer(name, device="cpu", cache=False).engine
     model, encoded = engine.model, engine.encoder.encode(clozes, Rule(None))
     if model.kind == "masked":
@@ -101,54 +104,58 @@ def needed_operations(name: str, clozes: list[Cloze]) -> float:
     return 2 * (fed * everywhere + scored * (block * 5 / 6 + head))
 
 
-def compare(
-    name: str, clozes: list[Cloze], turns: int, device: str | None, dtype: str
-) -> pd.DataFrame:
-    masked = load_scorer(name, device="cpu", cache=False).facts.kind == "masked"
-    sizes = {"probe": 0}
-    for peer in ["minicons"] if masked else ["minicons", "lm-eval"]:
-        sizes[peer] = best_batch_size(
-            process(peer, name, device, dtype), clozes[: len(clozes) // 4]
-        )
-    workers = {contender: process(contender, name, device, dtype) for contender in sizes}
-    results: dict[str, list] = {contender: [] for contender in sizes}
-    rates = []
+def compare(model: str, workload: str, count: int, turns: int, device: torch.device) -> None:
+    clozes = WORKLOADS[workload](count)
+    pairs = [cloze[:2] for cloze in clozes]
+    masked = load_scorer(model, device="cpu", cache=False).facts.kind == "masked"
+    ours = ["float32", "bfloat16"] if workload == "induction" else ["float32"]
+    peers = ["minicons"] if masked else list(SCORERS)
+    spawn = multiprocessing.get_context("spawn")
+    workers = {
+        name: ProcessPoolExecutor(1, spawn, start, (name, model, str(device)))
+        for name in ours + peers
+    }
+    trial = pairs[: max(4, count // 8)]
+    sizes = {name: workers[name].submit(best_batch_size, trial).result() for name in peers}
+    for name in ours:
+        workers[name].submit(int).result()  # loads it
+    seconds: dict[str, list[float]] = {name: [] for name in workers}
+    scores, rates = {}, []
     for _ in range(turns):
-        for contender, worker in workers.items():
-            results[contender].append(worker.submit(turn, clozes, sizes[contender]).result())
-        rates.append(product_rate(pick_device(device)))
-    operations, rate = needed_operations(name, clozes), statistics.median(rates)
-    click.echo(f"\n{name}: {len(clozes)} clozes, matrix products at {rate / 1e9:.0f} GFLOP/s")
-    seconds = {who: statistics.median(run[0] for run in runs) for who, runs in results.items()}
-    rows = {}
-    for contender, worker in workers.items():
+        for name, worker in workers.items():
+            before = product_rate(device) if name == "float32" else None
+            took, scores[name] = worker.submit(turn, pairs, sizes.get(name, 0)).result()
+            seconds[name].append(took)
+            rates += [(before + product_rate(device)) / 2] if before else []
+    for worker in workers.values():
         worker.shutdown()
-        _, scores, peak = results[contender][-1]
-        difference = np.abs(np.subtract(scores, results["probe"][-1][1])).max()
-        rows[contender] = {
-            "batch": sizes[contender] or "",
-            "clozes/s": f"{len(clozes) / seconds[contender]:.1f}",
-            "probe is": f"{seconds[contender] / seconds['probe']:.2f}x",
-            "largest difference": f"{difference:.1e}",
-            "peak GB": f"{peak:.2f}",
-            "of product rate": f"{operations / seconds[contender] / rate:.0%}",
-        }
-    return pd.DataFrame(rows).T
+
+    def ratio(first: list[float], second: list[float]) -> float:
+        return statistics.median(np.divide(first, second))
+
+    share = ratio(needed_operations(model, clozes) / np.array(rates), seconds["float32"])
+    click.echo(
+        f"{model}, {workload}, {count} clozes: {share:.0%} of {np.mean(rates) / 1e9:.0f} GFLOP/s"
+    )
+    for name, times in seconds.items():
+        moved = np.abs(np.subtract(scores[name], scores["float32"]))
+        gains = [f"{ratio(seconds[peer], times):.1f}x {peer}" for peer in peers if name in ours]
+        click.echo(
+            f"  {name}: {statistics.median(times):.2f} s, "
+            f"{', '.join(gains) or f'batches of {sizes[name]}'}; "
+            f"differs by {moved.mean():.1e}, and at most {moved.max():.1e}"
+        )
 
 
 @click.command(help=__doc__)
-@click.option("--model", "models", multiple=True, default=["gpt2", "bert-base-cased"])
-@click.option("--stimuli", help="An induction stimulus file, in place of the built-in set.")
-@click.option("--clozes", "count", default=512, show_default=True)
+@click.argument("cases", nargs=-1, metavar="[MODEL:WORKLOAD:CLOZES]...")
+@click.option("--scale", default=1, help="Times as many clozes. A GPU needs about 16.")
 @click.option("--turns", default=3, show_default=True)
 @click.option("--device")
-@click.option("--dtype", default="float32", help="For this engine alone.")
-def main(
-    models: list[str], stimuli: str | None, count: int, turns: int, device: str | None, dtype: str
-) -> None:
-    clozes = induction_clozes(stimuli, count)
-    for name in models:
-        click.echo(compare(name, clozes, turns, device, dtype).to_string())
+def main(cases: list[str], scale: int, turns: int, device: str | None) -> None:
+    for case in cases or CASES:
+        model, workload, count = case.rsplit(":", 2)
+        compare(model, workload, int(count) * scale, turns, pick_device(device))
 
 
 if __name__ == "__main__":

@@ -1,59 +1,155 @@
-"""Each contender as a function from clozes and a batch size to summed log-probabilities."""
+"""The other tools, and the floors, that the benchmarks time. None uses this project's code.
 
+As a script, it does one job in a process of its own: peers.py NAME ARGUMENT...
+"""
+
+import json
 import logging
+import subprocess
+import sys
 import warnings
 from collections.abc import Callable, Sequence
+from pathlib import Path
 
-from probing import load_scorer
-from probing.scoring.minicons_engine import minicons_scorer
-from stimuli import Cloze
-
-Contender = Callable[[Sequence[Cloze], int], list[float]]
+Pairs = Sequence[Sequence[str]]  # a context and a target each
+Scorer = Callable[[Pairs, int], list[float]]  # with a batch size, to summed log-probabilities
 
 
-def ours(name: str, device: str | None, dtype: str) -> Contender:
-    scorer = load_scorer(name, device=device, dtype=dtype, cache=False)
-    return lambda clozes, _size: scorer.score(clozes, pll="original")["logprob"].tolist()
+def _load(name: str, device: str) -> tuple:
+    import transformers
+
+    logging.disable(logging.WARNING)
+    warnings.simplefilter("ignore")
+    transformers.utils.logging.disable_progress_bar()
+    tokenizer = transformers.AutoTokenizer.from_pretrained(name)
+    masked = tokenizer.mask_token is not None
+    auto = transformers.AutoModelForMaskedLM if masked else transformers.AutoModelForCausalLM
+    return auto.from_pretrained(name, dtype="float32").to(device), tokenizer, masked
 
 
-def minicons(name: str, device: str | None, _dtype: str) -> Contender:
-    # The scorer only lends its untuned float32 model.
-    engine = load_scorer(name, device=device, engine="minicons", cache=False).engine
-    scorer = minicons_scorer(engine.model)
-    adds_start = bool(scorer.tokenizer("")["input_ids"])
-    options = {} if adds_start else {"bos_token": True}
+def minicons(name: str, device: str) -> Scorer:
+    from minicons import scorer
 
-    def score(clozes: Sequence[Cloze], size: int) -> list[float]:
+    model, tokenizer, masked = _load(name, device)
+    tokenizer.batch_encode_plus = tokenizer.__call__  # transformers 5 dropped it
+    tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token
+    make = scorer.MaskedLMScorer if masked else scorer.IncrementalLMScorer
+    peer = make(model, device, tokenizer=tokenizer)
+    options = {"reduction": lambda tokens: tokens.sum().item()}
+    options |= {} if tokenizer("")["input_ids"] else {"bos_token": True}
+
+    def score(pairs: Pairs, size: int) -> list[float]:
         scores = []
-        for first in range(0, len(clozes), size):
-            contexts, targets, _ = map(list, zip(*clozes[first : first + size], strict=True))
-            scores += scorer.conditional_score(
-                contexts, targets, reduction=lambda tokens: tokens.sum().item(), **options
-            )
+        for first in range(0, len(pairs), size):
+            contexts, targets = map(list, zip(*pairs[first : first + size], strict=True))
+            if any(contexts):
+                scores += peer.conditional_score(contexts, targets, **options)
+            else:
+                scores += peer.sequence_score(targets, **options)
         return scores
 
     return score
 
 
-def lm_eval(name: str, device: str | None, _dtype: str) -> Contender:
+def lm_eval(name: str, device: str) -> Scorer:
     from lm_eval.api.instance import Instance
     from lm_eval.models.huggingface import HFLM
 
-    logging.disable(logging.WARNING)
-    warnings.simplefilter("ignore")
-    model = load_scorer(name, device=device, cache=False).engine.model
-    harness = HFLM(model.network, tokenizer=model.tokenizer)
-    start = "" if model.tokenizer("")["input_ids"] else model.tokenizer.bos_token or ""
+    model, tokenizer, _ = _load(name, device)
+    harness = HFLM(model, tokenizer=tokenizer)
+    start = "" if tokenizer("")["input_ids"] else tokenizer.bos_token or ""
 
-    def score(clozes: Sequence[Cloze], size: int) -> list[float]:
+    def score(pairs: Pairs, size: int) -> list[float]:
         harness.batch_size_per_gpu = size
-        requests = [
-            Instance("loglikelihood", {}, (start + cloze.context, " " + cloze.target), position)
-            for position, cloze in enumerate(clozes)
-        ]
+        texts = ((start + context, " " * bool(context) + target) for context, target in pairs)
+        requests = [Instance("loglikelihood", {}, pair, at) for at, pair in enumerate(texts)]
         return [logprob for logprob, _ in harness.loglikelihood(requests, disable_tqdm=True)]
 
     return score
 
 
-CONTENDERS = {"probe": ours, "minicons": minicons, "lm-eval": lm_eval}
+SCORERS = {"minicons": minicons, "lm-eval": lm_eval}
+
+
+def score_file(peer: str, size: str, *models: str) -> None:
+    for model in models:
+        SCORERS[peer](model, "cpu")(json.loads(Path("pairs.json").read_text()), int(size))
+
+
+def sentence_vectors(model: str, size: str, *files: str) -> None:
+    import pandas as pd
+    from sentence_transformers import SentenceTransformer
+
+    encoder = SentenceTransformer(model, device="cpu")
+    encoder.max_seq_length = 512
+    texts = [text for file in files for text in pd.read_csv(file)["text"]]
+    encoder.encode(texts, batch_size=int(size))
+
+
+def padded_training(model: str, file: str) -> None:
+    """An epoch of Le Mens et al.'s recipe in plain transformers, with each text padded to 512."""
+    import pandas as pd
+    import torch
+    import transformers
+
+    tokenizer = transformers.AutoTokenizer.from_pretrained(model)
+    encoder, table = transformers.AutoModel.from_pretrained(model).train(), pd.read_csv(file)
+    head = torch.nn.Linear(encoder.config.hidden_size, table["label"].nunique())
+    optimizer = torch.optim.Adam([*encoder.parameters(), *head.parameters()], 2e-5)
+    classes, n_training = torch.tensor(pd.factorize(table["label"])[0]), int(0.9 * len(table))
+    for first in range(0, len(table), 4):  # a step's 64 texts go through 4 at a time
+        texts, training = table["text"][first : first + 4].tolist(), first < n_training
+        options = {"padding": "max_length", "truncation": True, "max_length": 512}
+        inputs = tokenizer(texts, return_tensors="pt", **options)
+        mask = inputs["attention_mask"][..., None]
+        with torch.set_grad_enabled(training):
+            logits = head((encoder.train(training)(**inputs)[0] * mask).sum(1) / mask.sum(1))
+        if training:
+            torch.nn.functional.cross_entropy(logits, classes[first : first + 4]).backward()
+            if (first + 4) % 64 == 0 or first + 4 >= n_training:
+                optimizer.step()
+                optimizer.zero_grad()
+
+
+def kenlm_training(lmplz: str, build_binary: str) -> None:
+    limits = ["-S", "1G", "-T", "./"]
+    estimate = [lmplz, "-o", "5", "--discount_fallback", *limits, "--text", "corpus.txt"]
+    for words in (
+        [*estimate, "--arpa", "peer.arpa"],
+        [build_binary, *limits, "trie", "peer.arpa", "peer.klm"],
+    ):
+        subprocess.run(words, check=True, capture_output=True)
+
+
+def kenlm_scores(query: str, model: str) -> None:
+    """A table in and a table out, around KenLM's program. Its words are taken as they stand."""
+    import pandas as pd
+
+    table = pd.read_csv("clozes.csv", na_filter=False)
+    text = "".join(table["context"] + " " + table["target"] + "\n").encode()
+    lines = subprocess.run([query, model], input=text, capture_output=True).stdout.splitlines()
+    table.assign(logprob=[line.split()[-3] for line in lines[: len(table)]]).to_csv("peer.csv")
+
+
+def copied_table(file: str) -> None:
+    import pandas as pd
+
+    pd.read_csv(file).to_csv("peer.csv")
+
+
+def empty_figures(folder: str) -> None:
+    """Reads the runs' tables, and saves as many figures as the report has, with nothing in them."""
+    import pandas as pd
+    from matplotlib.figure import Figure
+
+    for table in Path(folder).glob("*/*.csv"):
+        pd.read_csv(table)
+    for _ in Path(folder).glob("figures/*.png"):
+        figure = Figure(layout="constrained")
+        figure.subplots()
+        for name in ("peer.png", "peer.pdf"):
+            figure.savefig(name, dpi=200)
+
+
+if __name__ == "__main__":
+    globals()[sys.argv[1]](*sys.argv[2:])
