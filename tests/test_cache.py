@@ -109,15 +109,19 @@ def test_small_pieces_are_merged_without_loss(tiny_causal, scored, monkeypatch):
 
 
 def test_ctrl_c_keeps_what_was_scored(tiny_causal, scored, monkeypatch):
-    def interrupt(progress, work, calls=iter(range(99))):  # noqa: B008
-        if next(calls) == 4:
-            raise KeyboardInterrupt
+    def interrupt(_progress, _work):
+        raise KeyboardInterrupt
 
-    monkeypatch.setattr(scorer.Progress, "advance", interrupt)
-    with pytest.raises(KeyboardInterrupt):
-        load_scorer(tiny_causal).score(CLOZES)
-    load_scorer(tiny_causal).score(CLOZES)
-    assert len(scored) == 6 + 2
+    clozes = [Cloze(f"{number} is a", "jabberwock or a bird") for number in range(1000)]
+    with monkeypatch.context() as user:
+        user.setattr(scorer.Progress, "advance", interrupt)
+        with pytest.raises(KeyboardInterrupt):
+            load_scorer(tiny_causal).score(clozes)
+    scored.clear()
+    resumed = load_scorer(tiny_causal).score(clozes)
+    assert 0 < len(scored) < len(clozes)
+    whole = load_scorer(tiny_causal, cache=False).score(clozes)
+    assert (resumed - whole).abs().max(axis=None) < 1e-4
 
 
 def test_a_full_disk_stops_the_run_and_keeps_earlier_scores(tiny_causal, scored, monkeypatch):

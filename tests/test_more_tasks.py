@@ -102,10 +102,10 @@ def test_twoway_is_the_sum_of_both_directions_standardised(fixture, request):
 
 
 def test_rate_matches_a_hand_indexed_forward_pass_and_shares_its_instruction(monkeypatch):
-    fed, call = [], Forward.__call__
+    fed, call = [], Forward.start
     monkeypatch.setattr(
         Forward,
-        "__call__",
+        "start",
         lambda self, batch: fed.extend(len(row.ids) for row in batch) or call(self, batch),
     )
     result = run(CHAT, "rate", norms=NORMS[:12], most_typical="low")

@@ -31,10 +31,12 @@ def _fits(vectors: np.ndarray, shares: np.ndarray) -> Iterator[Linear]:
     rows, classes = shares.nonzero()
     inputs = ((vectors - centre) / scale)[rows]
     regression = LogisticRegression(max_iter=300, warm_start=True)
+    has_alpha = "alpha" in regression.get_params()  # it replaces C from scikit-learn 1.10
     for strength in STRENGTHS:
+        regression.set_params(**{"alpha": 1 / strength} if has_alpha else {"C": strength})
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", ConvergenceWarning)  # held-out loss is the judge
-            regression.set_params(C=strength).fit(inputs, classes, shares[rows, classes])
+            regression.fit(inputs, classes, shares[rows, classes])
         weight = regression.coef_ / scale
         bias = regression.intercept_ - weight @ centre
         if shares.shape[1] == 2:  # scikit-learn keeps only the difference between the two rows

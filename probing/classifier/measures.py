@@ -30,7 +30,7 @@ def quality(logprobs: np.ndarray, shares: np.ndarray, concepts: list[str]) -> di
     """With label proportions, a text's true class is the one with its largest share."""
     true, predicted, classes = shares.argmax(axis=1), logprobs.argmax(axis=1), range(len(concepts))
     scores = metrics.precision_recall_fscore_support(
-        true, predicted, labels=classes, zero_division=0
+        true, predicted, labels=classes, average=None, zero_division=0
     )
     return {
         "loss": cross_entropy(logprobs, shares),

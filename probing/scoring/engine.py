@@ -60,8 +60,8 @@ class Engine(Protocol):
     def spell(self, words: Sequence[str]) -> list[Score]:
         """How each word is tokenised in mid-sentence. Nothing is scored."""
 
-    def score(self, clozes: Sequence[Cloze], rule: Rule) -> Iterator[tuple[int, Score]]:
-        """Check every cloze at once, then yield each one's position and score in any order."""
+    def score(self, clozes: Sequence[Cloze], rule: Rule) -> Iterator[dict[int, Score]]:
+        """Check every cloze at once, then yield scores by position, in any order, as they come."""
 
-    def pieces(self, clozes: Sequence[Cloze], rule: Rule) -> Iterator[tuple[int, list[Piece]]]:
+    def pieces(self, clozes: Sequence[Cloze], rule: Rule) -> Iterator[dict[int, list[Piece]]]:
         """The same, token by token."""

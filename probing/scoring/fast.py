@@ -40,7 +40,7 @@ class FastEngine(TransformerEngine):
 
     def token_logprobs(
         self, clozes: Sequence[Cloze], encoded: list[Encoded], rule: Rule
-    ) -> Iterator[tuple[int, np.ndarray]]:
+    ) -> Iterator[dict[int, np.ndarray]]:
         awaited = np.array([cloze.stop - cloze.start for cloze in encoded], dtype=np.int64)
         bounds = np.concatenate([[0], awaited.cumsum()])
         results = np.full(bounds[-1], np.nan)
@@ -48,8 +48,8 @@ class FastEngine(TransformerEngine):
             results[slots] = logprobs
             touched, counts = np.unique(bounds.searchsorted(slots, "right") - 1, return_counts=True)
             awaited[touched] -= counts
-            for position in touched[awaited[touched] == 0].tolist():
-                yield position, results[bounds[position] : bounds[position + 1]]
+            finished = touched[awaited[touched] == 0].tolist()
+            yield {at: results[bounds[at] : bounds[at + 1]] for at in finished}
 
     def _run(self, rows: Iterable[Row]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         todo = batches(rows, lambda: self.token_budget)

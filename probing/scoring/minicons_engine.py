@@ -44,7 +44,7 @@ class MiniconsEngine(TransformerEngine):
 
     def token_logprobs(
         self, clozes: Sequence[Cloze], encoded: list[Encoded], rule: Rule
-    ) -> Iterator[tuple[int, np.ndarray]]:
+    ) -> Iterator[dict[int, np.ndarray]]:
         for position, cloze in enumerate(clozes):
             if fault := self._fault(cloze, encoded[position], rule):
                 raise ClozeError(position, f"minicons {fault}. Use --engine fast.")
@@ -52,7 +52,7 @@ class MiniconsEngine(TransformerEngine):
 
     def _scored(
         self, clozes: Sequence[Cloze], encoded: list[Encoded], rule: Rule
-    ) -> Iterator[tuple[int, np.ndarray]]:
+    ) -> Iterator[dict[int, np.ndarray]]:
         def cost(position: int) -> int:
             ids, start, stop, *_ = encoded[position]
             return len(ids) * (stop - start if rule.pll else 1)
@@ -65,7 +65,7 @@ class MiniconsEngine(TransformerEngine):
             for position, logprobs in zip(batch, scores, strict=True):
                 if len(logprobs) != encoded[position].stop - encoded[position].start:
                     raise ClozeError(position, "minicons takes a token of the text for padding")
-                yield position, logprobs.cpu().double().numpy()
+            yield dict(zip(batch, (found.cpu().double().numpy() for found in scores), strict=True))
 
     def _primed(self, clozes: Sequence[Cloze], rule: Rule) -> Any:
         # minicons would put its separator before punctuation and after an empty context too.

@@ -10,6 +10,7 @@ from probing.scoring.cache import kenlm_folder
 from probing.scoring.checkpoint import Checkpoint
 from probing.scoring.engine import Facts, Piece, Rule, Score
 from stimuli import Cloze
+from stimuli.cloze import Passage
 from stimuli.errors import ClozeError
 
 _SENTENCES_AT_ONCE = 100_000
@@ -27,31 +28,40 @@ class NgramEngine:
         scored = self._scored(map(words_of, words))
         return [Score(0.0, len(unknown), sum(unknown)) for _, unknown in scored]
 
-    def score(self, clozes: Sequence[Cloze], rule: Rule) -> Iterator[tuple[int, Score]]:
-        for position, (target, (logprobs, unknown)) in self._with_targets(clozes, rule):
-            yield position, Score(sum(logprobs[-len(target) :]), len(target), sum(unknown))
+    def score(self, clozes: Sequence[Cloze], rule: Rule) -> Iterator[dict[int, Score]]:
+        for part in self._with_targets(clozes, rule):
+            yield {
+                position: Score(sum(logprobs[-len(target) :]), len(target), sum(unknown))
+                for position, target, (logprobs, unknown) in part
+            }
 
-    def pieces(self, clozes: Sequence[Cloze], rule: Rule) -> Iterator[tuple[int, list[Piece]]]:
-        for position, (target, scored) in self._with_targets(clozes, rule):
-            passage = clozes[position].joined(rule.separator)
-            written = re.compile(r"\S+").finditer(passage.text, passage.start)
-            spans = [match.span() for match in written for _ in words_of(match[0])]
-            words = zip(target, spans, *(part[-len(target) :] for part in scored), strict=True)
-            yield position, [Piece(word, *span, *rest) for word, span, *rest in words]
+    def pieces(self, clozes: Sequence[Cloze], rule: Rule) -> Iterator[dict[int, list[Piece]]]:
+        for part in self._with_targets(clozes, rule):
+            yield {
+                position: _pieces(clozes[position].joined(rule.separator), target, scored)
+                for position, target, scored in part
+            }
 
     def _with_targets(
         self, clozes: Sequence[Cloze], rule: Rule
-    ) -> Iterator[tuple[int, tuple[list[str], Scored]]]:
+    ) -> Iterator[Iterable[tuple[int, list[str], Scored]]]:
         for first in range(0, len(clozes), _SENTENCES_AT_ONCE):
-            some = enumerate(clozes[first : first + _SENTENCES_AT_ONCE], first)
-            words = [_words(position, cloze, rule) for position, cloze in some]
+            positions = range(len(clozes))[first : first + _SENTENCES_AT_ONCE]
+            words = [_words(position, clozes[position], rule) for position in positions]
             scored = self._scored(context + target for context, target in words)
-            yield from enumerate(zip((target for _, target in words), scored, strict=True), first)
+            yield zip(positions, (target for _, target in words), scored, strict=True)
 
     def _scored(self, sentences: Iterable[list[str]]) -> list[Scored]:
         scored = self._model.score(sentences)
         self._checkpoint.check_unchanged()
         return scored
+
+
+def _pieces(passage: Passage, target: list[str], scored: Scored) -> list[Piece]:
+    written = re.compile(r"\S+").finditer(passage.text, passage.start)
+    spans = [match.span() for match in written for _ in words_of(match[0])]
+    words = zip(target, spans, *(values[-len(target) :] for values in scored), strict=True)
+    return [Piece(word, *span, *rest) for word, span, *rest in words]
 
 
 def _words(position: int, cloze: Cloze, rule: Rule) -> tuple[list[str], list[str]]:

@@ -50,6 +50,9 @@ class Scorer:
         self._start_engine = start_engine
         self._shelves: dict[object, Shelf] = {}
 
+    def __repr__(self) -> str:
+        return f"<Scorer of {self.name}>"
+
     @functools.cached_property
     def engine(self) -> Engine:
         return self._start_engine()
@@ -84,12 +87,13 @@ class Scorer:
         distinct, places = self._distinct(clozes)
         rule = self.rule(pll, separator, chat)
 
-        def compute(missing: np.ndarray) -> Iterator[tuple[int, Score]]:
+        def compute(missing: np.ndarray) -> Iterator[dict[int, Score]]:
             todo = [distinct[place] for place in missing]
             with _positions_among(places, missing):
-                for position, score in self._watched(self.engine.score(todo, rule), todo, advice):
-                    _check_finite(position, score.logprob)
-                    yield position, score
+                for part in self._watched(self.engine.score(todo, rule), todo, advice):
+                    for position, score in part.items():
+                        _check_finite(position, score.logprob)
+                    yield part
 
         records = self._through_cache(rule, distinct, compute)
         return pd.DataFrame({name: records[name][places] for name in Score._fields})
@@ -108,7 +112,8 @@ class Scorer:
         distinct, places = self._distinct(clozes)
         rule = self.rule(pll, separator)
         with _positions_among(places, np.arange(len(distinct))):
-            pieces = dict(self._watched(self.engine.pieces(distinct, rule), distinct, ""))
+            parts = self._watched(self.engine.pieces(distinct, rule), distinct, "")
+            pieces = {position: found for part in parts for position, found in part.items()}
             for position, found in pieces.items():
                 _check_finite(position, sum(piece.logprob for piece in found))
         scored = ((distinct[place].joined(separator), pieces[place]) for place in places)
@@ -117,8 +122,8 @@ class Scorer:
     def spell(self, words: Sequence[str]) -> pd.DataFrame:
         """`n_tokens` and `n_unknown` for each word or phrase, as it is in mid-sentence."""
 
-        def compute(missing: np.ndarray) -> Iterator[tuple[int, Score]]:
-            return enumerate(self.engine.spell([words[place] for place in missing]))
+        def compute(missing: np.ndarray) -> Iterator[dict[int, Score]]:
+            yield dict(enumerate(self.engine.spell([words[place] for place in missing])))
 
         records = self._through_cache("spelling", ((word,) for word in words), compute)
         return pd.DataFrame({name: records[name] for name in ("n_tokens", "n_unknown")})
@@ -138,7 +143,7 @@ class Scorer:
         self,
         shelf_key: object,
         texts: Iterable[tuple[str, ...]],
-        compute: Callable[[np.ndarray], Iterator[tuple[int, Score]]],
+        compute: Callable[[np.ndarray], Iterator[dict[int, Score]]],
     ) -> np.ndarray:
         records = np.fromiter(((_key(text), 0, 0, 0) for text in texts), RECORD)
         shelf = None
@@ -148,10 +153,13 @@ class Scorer:
         unsaved: list[int] = []
         saved_at, pause = time.monotonic(), _FIRST_SAVE_SECONDS
         try:
-            for position, score in compute(missing) if len(missing) else ():
-                place = missing[position]
-                records[place] = (records["key"][place], *score)
-                unsaved.append(place)
+            for part in compute(missing) if len(missing) else ():
+                places = missing[list(part)]
+                for name, values in zip(
+                    Score._fields, zip(*part.values(), strict=True), strict=False
+                ):
+                    records[name][places] = values
+                unsaved += places.tolist()
                 if shelf and time.monotonic() - saved_at > pause:
                     shelf.add(records[unsaved])
                     unsaved.clear()
@@ -162,8 +170,8 @@ class Scorer:
         return records
 
     def _watched(
-        self, results: Iterator[tuple[int, _Result]], clozes: Sequence[Cloze], advice: str
-    ) -> Iterator[tuple[int, _Result]]:
+        self, results: Iterator[dict[int, _Result]], clozes: Sequence[Cloze], advice: str
+    ) -> Iterator[dict[int, _Result]]:
         # A masked model reads the whole text once for each token of the target.
         passes = len if self.facts.kind == "masked" else bool
         work = [sum(map(len, cloze)) * passes(cloze.target) for cloze in clozes]
@@ -171,9 +179,9 @@ class Scorer:
             advice = f"If it stops, the same command carries on. {advice}"
         progress = Progress(f"Scoring {len(clozes):,} clozes", sum(work), advice)
         with contextlib.closing(progress):
-            for position, result in results:
-                progress.advance(work[position])
-                yield position, result
+            for part in results:
+                yield part
+                progress.advance(sum(work[position] for position in part))
 
 
 def _key(texts: tuple[str, ...]) -> bytes:

@@ -1,7 +1,6 @@
 """What the engines for transformers models share."""
 
 import abc
-import itertools
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -10,8 +9,6 @@ from probing.scoring.encoding import Encoded, Encoder
 from probing.scoring.engine import Facts, Piece, Rule, Score
 from probing.scoring.loading import LanguageModel
 from stimuli import Cloze
-
-_SPELLED_AT_ONCE = 32
 
 
 class TransformerEngine(abc.ABC):
@@ -22,8 +19,8 @@ class TransformerEngine(abc.ABC):
     @abc.abstractmethod
     def token_logprobs(
         self, clozes: Sequence[Cloze], encoded: list[Encoded], rule: Rule
-    ) -> Iterator[tuple[int, np.ndarray]]:
-        """Each cloze's position, and the log-probabilities of its target's tokens."""
+    ) -> Iterator[dict[int, np.ndarray]]:
+        """The log-probabilities of targets' tokens, by position, a batch's worth at a time."""
 
     def facts(self) -> Facts:
         return self.model.facts
@@ -31,18 +28,19 @@ class TransformerEngine(abc.ABC):
     def spell(self, words: Sequence[str]) -> list[Score]:
         return self.encoder.spell(words)
 
-    def score(self, clozes: Sequence[Cloze], rule: Rule) -> Iterator[tuple[int, Score]]:
+    def score(self, clozes: Sequence[Cloze], rule: Rule) -> Iterator[dict[int, Score]]:
         encoded = self.encoder.encode(clozes, rule)
         return (
-            (position, Score(float(logprobs.sum()), len(logprobs), encoded[position].n_unknown))
-            for position, logprobs in self.token_logprobs(clozes, encoded, rule)
+            {
+                at: Score(float(found.sum()), len(found), encoded[at].n_unknown)
+                for at, found in part.items()
+            }
+            for part in self.token_logprobs(clozes, encoded, rule)
         )
 
-    def pieces(self, clozes: Sequence[Cloze], rule: Rule) -> Iterator[tuple[int, list[Piece]]]:
+    def pieces(self, clozes: Sequence[Cloze], rule: Rule) -> Iterator[dict[int, list[Piece]]]:
         encoded = self.encoder.encode(clozes, rule)
-        scored = self.token_logprobs(clozes, encoded, rule)
-        while some := {
-            at: found.tolist() for at, found in itertools.islice(scored, _SPELLED_AT_ONCE)
-        }:
-            pieces = self.encoder.pieces([clozes[at] for at in some], rule, some.values())
-            yield from zip(some, pieces, strict=True)
+        for part in self.token_logprobs(clozes, encoded, rule):
+            logprobs = (found.tolist() for found in part.values())
+            pieces = self.encoder.pieces([clozes[at] for at in part], rule, logprobs)
+            yield dict(zip(part, pieces, strict=True))
