@@ -38,7 +38,8 @@ class NgramModel:
         text = "".join(" ".join(words) + "\n" for words in sentences)
         query = subprocess.run(self._command, input=text.encode(), capture_output=True)
         if query.returncode:
-            cause = " ".join(query.stderr.decode(errors="replace").split())[-300:]
+            log = query.stderr.decode(errors="replace")
+            cause = " ".join(re.split(r" threw .*", log)[-1].split())[:300]
             raise InputError(f"KenLM cannot read {self._path}: {cause}")
         return list(map(_parsed, query.stdout.splitlines()))
 
