@@ -153,7 +153,7 @@ def test_out_of_fold_scores_embed_each_text_once_and_ignore_their_own_label(enco
     scored = score_out_of_fold(LABELLED, 3, model=encoder, frozen=True, concept="mystery")
     assert len(seen) == len(LABELLED) + 2  # and the trial of the fused layers
     assert np.corrcoef(scored["tau_Mystery"], books(150)["rating"])[0, 1] > 0.7
-    noise = LABELLED.assign(label=np.random.default_rng(0).permutation(LABELLED["label"]))
+    noise = LABELLED.assign(label=np.random.default_rng(0).permutation(list(LABELLED["label"])))
     blind = score_out_of_fold(noise, 3, model=encoder, frozen=True, concept="Mystery")
     assert np.corrcoef(blind["tau_Mystery"], noise["label"] == "Mystery")[0, 1] < 0.2
 
