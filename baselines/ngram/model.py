@@ -16,14 +16,26 @@ from stimuli import InputError
 
 _BINARY_MARK, _ORDER_AT_BYTE = b"mmap lm http://kheafield.com/code format version 5", 88
 _HEADER_CHARACTERS = 65_536
-_WORD = re.compile(rb"=(\d+) \d+ (\S+)\t")  # its number, the length matched, and log10 P
+_NATS = math.log(10)
 
 
 class Scored(NamedTuple):
-    """For each word of a sentence."""
+    """`query` writes "word=number length log10P" for each word and </s>, and then the totals."""
 
-    logprobs: list[float]
-    unknown: list[bool]
+    line: bytes
+
+    def logprobs(self, count: int) -> list[float]:
+        """Of the sentence's last words, in nats."""
+        return [float(word.rpartition(b" ")[2]) * _NATS for word in self._last(count)]
+
+    def unknown(self, count: int) -> list[bool]:
+        return [b"=0 " in word for word in self._last(count)]
+
+    def n_unknown(self) -> int:
+        return int(self.line.rpartition(b" ")[2])
+
+    def _last(self, count: int) -> list[bytes]:
+        return self.line.rsplit(b"\t", count + 2)[-count - 2 : -2]
 
 
 class NgramModel:
@@ -34,20 +46,14 @@ class NgramModel:
         self._command = [find_program("query", programs), *options, str(path.absolute())]
 
     def score(self, sentences: Iterable[Sequence[str]]) -> list[Scored]:
-        """In nats, with <s> before the words and no </s> after them."""
+        """Each after <s>."""
         text = "".join(" ".join(words) + "\n" for words in sentences)
         query = subprocess.run(self._command, input=text.encode(), capture_output=True)
         if query.returncode:
             log = query.stderr.decode(errors="replace")
             cause = " ".join(re.split(r" threw .*", log)[-1].split())[:300]
             raise InputError(f"KenLM cannot read {self._path}: {cause}")
-        return list(map(_parsed, query.stdout.splitlines()))
-
-
-def _parsed(line: bytes) -> Scored:
-    found = _WORD.findall(line)[:-1]
-    logprobs = [float(log10) * math.log(10) for _, log10 in found]
-    return Scored(logprobs, [number == b"0" for number, _ in found])
+        return list(map(Scored, query.stdout.splitlines()))
 
 
 def _order(path: Path) -> int:

@@ -129,7 +129,6 @@ def typical_halves(group: Group) -> Figure:
         figure, dots(pd.DataFrame(rows, columns=["less typical half", "more typical half"]), panel)
     )
     panel.set_xlim(0, 1)
-    panel.get_yticklabels()[0].set_fontweight("bold")
     return figure
 
 

@@ -13,7 +13,7 @@ from stimuli import Cloze
 from stimuli.cloze import Passage
 from stimuli.errors import ClozeError
 
-_SENTENCES_AT_ONCE = 100_000
+_SENTENCES_AT_ONCE = 50_000
 
 
 class NgramEngine:
@@ -25,14 +25,15 @@ class NgramEngine:
         return Facts("ngram", 0, "n-gram", self._model.order)
 
     def spell(self, words: Sequence[str]) -> list[Score]:
-        scored = self._scored(map(words_of, words))
-        return [Score(0.0, len(unknown), sum(unknown)) for _, unknown in scored]
+        split = list(map(words_of, words))
+        scored = zip(split, self._scored(split), strict=True)
+        return [Score(0.0, len(found), sentence.n_unknown()) for found, sentence in scored]
 
     def score(self, clozes: Sequence[Cloze], rule: Rule) -> Iterator[dict[int, Score]]:
         for part in self._with_targets(clozes, rule):
             yield {
-                position: Score(sum(logprobs[-len(target) :]), len(target), sum(unknown))
-                for position, target, (logprobs, unknown) in part
+                position: Score(sum(scored.logprobs(len(target))), len(target), scored.n_unknown())
+                for position, target, scored in part
             }
 
     def pieces(self, clozes: Sequence[Cloze], rule: Rule) -> Iterator[dict[int, list[Piece]]]:
@@ -60,8 +61,10 @@ class NgramEngine:
 def _pieces(passage: Passage, target: list[str], scored: Scored) -> list[Piece]:
     written = re.compile(r"\S+").finditer(passage.text, passage.start)
     spans = [match.span() for match in written for _ in words_of(match[0])]
-    words = zip(target, spans, *(values[-len(target) :] for values in scored), strict=True)
-    return [Piece(word, *span, *rest) for word, span, *rest in words]
+    words = zip(
+        target, spans, scored.logprobs(len(target)), scored.unknown(len(target)), strict=True
+    )
+    return [Piece(word, *span, logprob, unknown) for word, span, logprob, unknown in words]
 
 
 def _words(position: int, cloze: Cloze, rule: Rule) -> tuple[list[str], list[str]]:
