@@ -104,12 +104,14 @@ def needed_operations(name: str, clozes: list[Cloze]) -> float:
     return 2 * (fed * everywhere + scored * (block * 5 / 6 + head))
 
 
-def compare(model: str, workload: str, count: int, turns: int, device: torch.device) -> None:
+def compare(
+    model: str, workload: str, count: int, turns: int, device: torch.device, alone: bool
+) -> None:
     clozes = WORKLOADS[workload](count)
     pairs = [cloze[:2] for cloze in clozes]
     masked = load_scorer(model, device="cpu", cache=False).facts.kind == "masked"
-    ours = ["float32", "bfloat16"] if workload == "induction" else ["float32"]
-    peers = ["minicons"] if masked else list(SCORERS)
+    ours = ["float32", "bfloat16"] if workload == "induction" and not alone else ["float32"]
+    peers = [] if alone else ["minicons"] if masked else list(SCORERS)
     spawn = multiprocessing.get_context("spawn")
     workers = {
         name: ProcessPoolExecutor(1, spawn, start, (name, model, str(device)))
@@ -139,12 +141,13 @@ def compare(model: str, workload: str, count: int, turns: int, device: torch.dev
     )
     for name, times in seconds.items():
         moved = np.abs(np.subtract(scores[name], scores["float32"]))
-        gains = [f"{ratio(seconds[peer], times):.1f}x {peer}" for peer in peers if name in ours]
-        click.echo(
-            f"  {name}: {statistics.median(times):.2f} s, "
-            f"{', '.join(gains) or f'batches of {sizes[name]}'}; "
-            f"differs by {moved.mean():.1e}, and at most {moved.max():.1e}"
+        found = [f"{statistics.median(times):.2f} s"]
+        found += [f"{ratio(seconds[peer], times):.1f}x {peer}" for peer in peers if name in ours]
+        found += [f"batches of {sizes[name]}"] if name in peers else []
+        found += (
+            [f"differs by {moved.mean():.1e}, at most {moved.max():.1e}"] if moved.any() else []
         )
+        click.echo(f"  {name}: {', '.join(found)}")
 
 
 @click.command(help=__doc__)
@@ -152,10 +155,11 @@ def compare(model: str, workload: str, count: int, turns: int, device: torch.dev
 @click.option("--scale", default=1, help="Times as many clozes. A GPU needs about 16.")
 @click.option("--turns", default=3, show_default=True)
 @click.option("--device")
-def main(cases: list[str], scale: int, turns: int, device: str | None) -> None:
+@click.option("--alone", is_flag=True, help="Only the share of the matrix-product rate.")
+def main(cases: list[str], scale: int, turns: int, device: str | None, alone: bool) -> None:
     for case in cases or CASES:
         model, workload, count = case.rsplit(":", 2)
-        compare(model, workload, int(count) * scale, turns, pick_device(device))
+        compare(model, workload, int(count) * scale, turns, pick_device(device), alone)
 
 
 if __name__ == "__main__":
