@@ -20,6 +20,12 @@ def _own_folders(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
+@pytest.fixture(autouse=True)
+def _always_tuned(monkeypatch):
+    """Or the tests' short texts would never reach the short cuts."""
+    monkeypatch.setattr("probing.scoring.fast._TOKENS_WORTH_TUNING", 0)
+
+
 _REFERENCE = (
     os.environ.get("PROBE_REFERENCE_DATA") and Path(os.environ["PROBE_REFERENCE_DATA"]).resolve()
 )

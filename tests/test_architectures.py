@@ -62,6 +62,17 @@ def test_tuned_equals_plain(family, clozes, budget, side, pll):
         assert ("attention" in shortcuts) == (family in CAUSAL.keys() - {"gemma2"})
 
 
+@pytest.mark.parametrize(("family", "pll"), [("gpt2", None), ("bert", "original")])
+def test_a_model_is_tuned_once_enough_has_been_asked(family, pll, monkeypatch):
+    monkeypatch.setattr("probing.scoring.fast._TOKENS_WORTH_TUNING", 10)
+    model, tokenizer = tiny(family)
+    scorer, cloze = load_scorer(model, tokenizer=tokenizer), Cloze("A robin is a", "bird")
+    expected = plain_score(model, tokenizer, cloze, pll)
+    for tuned in (False, True, True):
+        assert scorer.score([cloze], pll)["logprob"][0] == pytest.approx(expected, abs=1e-4)
+        assert bool(scorer.engine.tuned.shortcuts) == tuned
+
+
 def test_every_known_family_is_tested():
     assert MASKED.keys() | CAUSAL.keys() >= KNOWN_FAMILIES
 

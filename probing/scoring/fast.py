@@ -20,6 +20,7 @@ from stimuli import Cloze, InputError
 # On a processor, larger batches only spill its cache.
 _CPU_TOKENS, _GPU_TOKENS = 768, 16_384
 _PLAIN_LOGITS_PER_TOKEN = 32_768  # where all logits are made, a larger vocabulary cuts the budget
+_TOKENS_WORTH_TUNING = 100  # a sentence or two is scored before the model could be tuned
 _MOST_PENDING_BATCHES = 8  # so that progress shows, and is saved
 _Part = TypeVar("_Part")
 _Result = TypeVar("_Result")
@@ -27,21 +28,32 @@ _flatten = itertools.chain.from_iterable
 
 
 class FastEngine(TransformerEngine):
+    _tokens_asked = 0
+
     @functools.cached_property
     def tuned(self) -> TunedModel:
         return TunedModel(self.model)
 
     @functools.cached_property
     def token_budget(self) -> int:
-        budget = _CPU_TOKENS if self.model.network.device.type == "cpu" else _GPU_TOKENS
-        if self.tuned.forward.head:
-            return budget
-        return int(budget * min(1, _PLAIN_LOGITS_PER_TOKEN / len(self.model.tokenizer)))
+        return _CPU_TOKENS if self.model.network.device.type == "cpu" else _GPU_TOKENS
+
+    @functools.cached_property
+    def _n_words(self) -> int:
+        return len(self.model.tokenizer)
+
+    def _batch_tokens(self) -> int:
+        plain = min(1, _PLAIN_LOGITS_PER_TOKEN / self._n_words)
+        return int(self.token_budget * (1 if self.tuned.forward.head else plain))
 
     def token_logprobs(
         self, clozes: Sequence[Cloze], encoded: list[Encoded], rule: Rule
     ) -> Iterator[dict[int, np.ndarray]]:
         awaited = np.array([cloze.stop - cloze.start for cloze in encoded], dtype=np.int64)
+        passes = awaited if self.model.kind == "masked" else 1
+        self._tokens_asked += int(np.sum(passes * np.array([len(cloze.ids) for cloze in encoded])))
+        if self._tokens_asked > _TOKENS_WORTH_TUNING:
+            self.tuned.speed_up()
         bounds = np.concatenate([[0], awaited.cumsum()])
         results = np.full(bounds[-1], np.nan)
         for slots, logprobs in self._run(self.tuned.rows(encoded, bounds.tolist(), rule.pll)):
@@ -52,7 +64,7 @@ class FastEngine(TransformerEngine):
             yield {at: results[bounds[at] : bounds[at + 1]] for at in finished}
 
     def _run(self, rows: Iterable[Row]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        todo = batches(rows, lambda: self.token_budget)
+        todo = batches(rows, self._batch_tokens)
         device = self.model.network.device
         first = list(itertools.islice(todo, enough := batches_to_fill(device)))
         with batch_map(device, self.tuned.thread_safe and len(first) == enough) as mapped:

@@ -23,7 +23,7 @@ _LENGTH, _SHARED = 8, 4  # tokens in a trial text, and how many the first two ha
 
 
 class TunedModel:
-    """`shortcuts` names those in use."""
+    """A plain forward pass until `speed_up`. `shortcuts` names those in use."""
 
     def __init__(self, model: LanguageModel) -> None:
         self._model = model
@@ -32,9 +32,18 @@ class TunedModel:
         self._tree_limit = 0
         self._exact = all(weight.itemsize >= 4 for weight in model.network.parameters())
         self._trial = _trial_clozes(model)
-        self._expected = self._trial_scores()
+        self.thread_safe = self._sped_up = False
         if model.kind == "causal":
             self._check_causal()
+
+    @functools.cached_property
+    def _expected(self) -> np.ndarray:
+        return self._trial_scores()
+
+    def speed_up(self) -> None:
+        if self._sped_up:
+            return
+        model, _ = self._model, self._expected  # taken before anything changes
         pack_linears(model.network)
         # Packing only reorders sums, so what it changes shows the model's own rounding noise.
         noise = self._difference()
@@ -47,6 +56,7 @@ class TunedModel:
         if not hooked and (self._exact or is_known(model.config)):
             self._take_shortcuts()
         self.thread_safe = not hooked and is_thread_safe(model.config)
+        self._sped_up = True
 
     def rows(self, encoded: list[Encoded], slots: list[int], pll: str | None) -> Iterable[Row]:
         if self._model.kind == "masked":
