@@ -21,8 +21,8 @@ from tests.books import WORDS, books
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 ROOT = Path(__file__).parents[1]
 PAGES = {path.name: path for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
-# The scripts that install and run these tests, and a download of 12 GB.
-NOT_RUN = ("scripts/setup.sh", "scripts/test.sh", "hf download wikimedia/wikipedia")
+# What installs and runs these tests, a download of 12 GB, and the benchmarks, which take an hour.
+NOT_RUN = ("scripts/", "pip install", "hf download wikimedia/wikipedia", "python scripts/benchmark")
 
 
 def blocks(page, language):

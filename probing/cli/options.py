@@ -80,7 +80,9 @@ design = together(
     click.option("--texts", metavar="FILE", help="For bridge: descriptions, as item and text."),
     click.option("--categories", metavar="A,B", help="Only these categories."),
     click.option(
-        "--quick", is_flag=True, help="For cbi, one nonce word a frame: a fifth of the work."
+        "--quick",
+        is_flag=True,
+        help="For cbi, one nonce word a frame: a fifth of the work. Otherwise, only the first frame.",
     ),
     click.option(
         "--seed",
