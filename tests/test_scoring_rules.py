@@ -193,8 +193,14 @@ def test_the_best_device_is_chosen(gpus, mps, chosen, monkeypatch):
             devices.pick_device(absent)
 
 
-@pytest.mark.parametrize(("free", "placement"), [(10**6, "auto"), (10**9, "cuda")])
-def test_only_a_model_too_large_for_one_gpu_is_spread(free, placement, tiny_causal, monkeypatch):
+@pytest.mark.parametrize(
+    ("free", "dtype", "placement"),
+    # The embeddings take 6 MB, and stay in float32.
+    [(10**6, "float32", "auto"), (10**9, "float32", "cuda"), (6 * 10**6, "bfloat16", "auto")],
+)
+def test_only_a_model_too_large_for_one_gpu_is_spread(
+    free, dtype, placement, tiny_causal, monkeypatch
+):
     asked, load = [], transformers.AutoModelForCausalLM.from_pretrained
 
     def load_on_cpu(name, device_map, **options):
@@ -204,7 +210,7 @@ def test_only_a_model_too_large_for_one_gpu_is_spread(free, placement, tiny_caus
     monkeypatch.setattr(loading, "pick_device", torch.device)
     monkeypatch.setattr(torch.cuda, "mem_get_info", lambda: (free, free))
     monkeypatch.setattr(transformers.AutoModelForCausalLM, "from_pretrained", load_on_cpu)
-    load_scorer(tiny_causal, device="cuda").score([FINE])
+    load_scorer(tiny_causal, device="cuda", dtype=dtype).score([FINE])
     assert asked == [placement]
 
 

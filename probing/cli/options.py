@@ -82,7 +82,7 @@ design = together(
     click.option(
         "--quick",
         is_flag=True,
-        help="For cbi, one nonce word a frame: a fifth of the work. Otherwise, only the first frame.",
+        help="For cbi, one nonce word a frame: a fifth of the work. Else, the first frame.",
     ),
     click.option(
         "--seed",

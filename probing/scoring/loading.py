@@ -143,7 +143,8 @@ def _load_weights(
                 outline = auto_class.from_config(
                     config, trust_remote_code=options["trust_remote_code"]
                 )
-            spread = must_spread(device, outline.num_parameters() * precision.itemsize)
+            weights = in_precision(outline, precision).parameters()
+            spread = must_spread(device, sum(weight.nbytes for weight in weights))
         # What is to stay in float32 must not be rounded on the way in.
         mixed = precision != torch.float32 and is_known(config) and not spread
         model, report = auto_class.from_pretrained(
