@@ -7,6 +7,8 @@ import gzip
 import re
 import shlex
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import click
@@ -21,7 +23,7 @@ from tests.books import WORDS, books
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 ROOT = Path(__file__).parents[1]
 PAGES = {path.name: path for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
-# What installs and runs these tests, a download of 12 GB, and the benchmarks, which take an hour.
+# What installs and runs these tests, a download of 12 GB, and the benchmarks, which are run below.
 NOT_RUN = ("scripts/", "pip install", "hf download wikimedia/wikipedia", "python scripts/benchmark")
 
 
@@ -139,3 +141,17 @@ def test_links_and_options_exist(page):
                 re.sub(r"[^\w-]", "", one.lower().replace(" ", "-")) for one in headings
             ]
     assert set(re.findall(r"`(?:probe [^`]*? )?(--[\w-]+)", text)) <= {"--help", *_options(main)}
+
+
+def test_the_benchmarks_run_on_a_case_each(tiny_masked):
+    """No timing is judged."""
+
+    def printed(script, *words):
+        return subprocess.check_output(
+            [sys.executable, ROOT / "scripts" / script, *words], text=True
+        )
+
+    scoring = printed("benchmark.py", f"{tiny_masked}:unshared:4", "--turns", "1")
+    assert "x minicons" in scoring
+    assert all(float(found) < 1e-3 for found in re.findall(r"at most (\S+)", scoring))
+    assert printed("benchmark_features.py", "stimuli").count("command") == 3
