@@ -155,10 +155,7 @@ class Scorer:
         try:
             for part in compute(missing) if len(missing) else ():
                 places = missing[list(part)]
-                for name, values in zip(
-                    Score._fields, zip(*part.values(), strict=True), strict=False
-                ):
-                    records[name][places] = values
+                records[list(Score._fields)][places] = list(part.values())
                 unsaved += places.tolist()
                 if shelf and time.monotonic() - saved_at > pause:
                     shelf.add(records[unsaved])
