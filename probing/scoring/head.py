@@ -9,8 +9,9 @@ import torch
 
 from probing.scoring.packed import PackedLinear, can_pack
 
-# On a processor, a block of logits should stay in its cache. On a GPU it need only fit.
-_CPU_BLOCK_WORDS, _GPU_BLOCK_WORDS = 2048, 32_768
+# On a processor, a block of logits should stay in its cache. On a GPU it should take about as
+# much memory as the batch before it did, since one batch's pass of the head cannot be halved.
+_CPU_BLOCK_WORDS, _GPU_BLOCK_WORDS = 2048, 4096
 
 
 class Head:
