@@ -17,7 +17,6 @@ from stimuli.norms import (
     with_ratings,
     with_typicality,
 )
-from stimuli.nouns import capitals_of
 from stimuli.tables import Source, read_table, with_columns
 from stimuli.templates import Templates, load_templates
 
@@ -66,11 +65,10 @@ def _generated(generator: Generator, design: Design) -> pd.DataFrame:
         encoding=design.encoding,
         seed=design.seed,
     )
-    # Whether capitals mark names is judged on the whole table, so that a subset reads the same.
-    norms.attrs["capitals"] = capitals_of(norms["item"])
+    templates = load_templates(design.templates)
+    norms = templates.lexicon.prepare(norms)
     if design.categories:
         norms = select_categories(norms, design.categories)
-    templates = load_templates(design.templates)
     stimuli = generator.generate(norms, templates, design)
     if templates.lexicon.is_english:
         return stimuli

@@ -68,6 +68,11 @@ class Lexicon:
             given.setdefault("article", "a type of")
         return Category(key, _english_noun(given, noun_type))
 
+    def prepare(self, norms: pd.DataFrame) -> pd.DataFrame:
+        """Settle what is judged on the whole table, so that a subset of it reads the same."""
+        norms.attrs["capitals"] = _capitals_of(norms["item"])
+        return norms
+
     def items(self, norms: pd.DataFrame) -> list[tuple[Noun, Category]]:
         categories = {name: self.category(name) for name in norms["category"].unique()}
         capitals = norms.attrs.get("capitals")
@@ -103,7 +108,7 @@ class Lexicon:
         return _english_noun(given | {"name": name}, noun_type or english.noun_type(name, usual))
 
 
-def capitals_of(names: pd.Series) -> str | None:
+def _capitals_of(names: pd.Series) -> str | None:
     """A column typed ALL in capitals, or with a First on each name, says nothing about names."""
     if names.str[0].str.islower().any():
         return None
