@@ -1,15 +1,18 @@
-"""Folders that users keep: written whole, and read with their format number checked."""
+"""Folders that users keep. A record in each has checksums, which show what is ours to replace."""
 
 import contextlib
+import hashlib
+import itertools
 import json
 import os
-import shutil
-import uuid
+import warnings
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from stimuli import InputError
+
+CHECKSUMS = "checksums"
 
 
 def writable_folder(name: str | os.PathLike[str]) -> Path:
@@ -21,21 +24,75 @@ def writable_folder(name: str | os.PathLike[str]) -> Path:
     return folder
 
 
-@contextlib.contextmanager
-def drafted(folder: Path) -> Iterator[Path]:
-    """A folder to fill, which then appears as `folder`, whole or not at all."""
-    draft = folder.resolve().with_name(f".{uuid.uuid4().hex}")
-    draft.mkdir(parents=True)
+def numbered(path: Path, suffix: str = "") -> Iterator[Path]:
+    """The path, then names to use in its place: results.csv, results-2.csv, and so on."""
+    yield path
+    for number in itertools.count(2):
+        yield path.with_name(f"{path.name.removesuffix(suffix)}-{number}{suffix}")
+
+
+def moved_if_free(draft: Path, folder: Path) -> bool:
+    """Of two processes that want one name, only one gets it."""
+    with contextlib.suppress(OSError):
+        folder.rmdir()  # if it is empty
     try:
-        yield draft
-        try:
-            draft.rename(folder)
-        except OSError:
-            # The same settings have been run before. Whatever the user has added there stays.
-            for file in sorted(draft.iterdir()):
-                file.replace(folder / file.name)
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)
+        draft.rename(folder)
+    except OSError:
+        if not os.path.lexists(folder):
+            raise
+        return False
+    return True
+
+
+def keep(draft: Path, folder: Path, record: str, content: dict[str, Any]) -> dict[str, Any]:
+    """Make the draft the folder, and return its record as written.
+
+    A folder of ours with the same name is renewed. One that has been edited is left as it is.
+    """
+    files = sorted(draft.iterdir())
+    sums = {file.name: checksum(file) for file in files}
+    for place in numbered(folder):
+        written = write_record(draft / record, content | {"folder": str(place)}, sums)
+        if moved_if_free(draft, place):
+            break
+        if is_untouched(place / record):
+            for file in [*files, draft / record]:
+                file.replace(place / file.name)
+            break
+    if place != folder:
+        warnings.warn(f"{folder} has been edited, so this is saved in {place}.", stacklevel=2)
+    return written
+
+
+def checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def write_record(path: Path, content: dict[str, Any], sums: dict[str, str]) -> dict[str, Any]:
+    sealed = content | {CHECKSUMS: sums | {path.name: _own_checksum(content)}}
+    write_json(path, sealed)
+    return sealed
+
+
+def unchanged_files(record: Path) -> dict[str, bool]:
+    """Each file that the record lists and that is still there, and whether it is as written."""
+    try:
+        content = json.loads(record.read_text(encoding="utf-8"))
+        sums = dict(content.pop(CHECKSUMS))
+    except (OSError, ValueError, KeyError, TypeError, AttributeError):
+        return {}
+    own = {record.name: sums.pop(record.name, None) == _own_checksum(content)}
+    present = {name: path for name in sums if (path := record.parent / name).is_file()}
+    return own | {name: checksum(path) == sums[name] for name, path in present.items()}
+
+
+def is_untouched(record: Path) -> bool:
+    return set(unchanged_files(record).values()) == {True}
+
+
+def _own_checksum(content: dict[str, Any]) -> str:
+    return hashlib.sha256(json.dumps(content).encode()).hexdigest()
 
 
 def write_json(path: Path, content: dict[str, Any]) -> None:

@@ -2,10 +2,14 @@
 
 import atexit
 import gc
+import signal
+import sys
 
 
-def prepare_for_large_imports() -> None:
+def prepare_process() -> None:
     # torch and transformers make a million lasting objects, which the collector would keep
     # walking, on import and again on exit. That is a quarter of a short run.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
+    # As after Ctrl-C, scores are then saved, drafts removed and other processes stopped.
+    signal.signal(signal.SIGTERM, lambda number, _frame: sys.exit(128 + number))

@@ -1,14 +1,18 @@
 """A finished run, in memory and as a folder."""
 
+import contextlib
+import itertools
 import os
+import warnings
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from probing.folders import drafted, read_versioned, write_json
+from probing.folders import is_untouched, keep, numbered, read_versioned, unchanged_files
 from stimuli import InputError, write_table
+from stimuli.drafts import scratch_in
 from stimuli.tables import numbers, read_table
 
 FORMAT = 1
@@ -43,20 +47,40 @@ def describe_tables(tables: dict[str, pd.DataFrame]) -> dict[str, Any]:
     }
 
 
-def save_run(run: Run, folder: Path) -> None:
-    with drafted(folder) as draft:
+def save_run(run: Run, folder: Path) -> Run:
+    with scratch_in(folder.parent) as draft:
         for name, table in run.tables.items():
             write_table(table, draft / f"{name}.csv")
-        write_json(draft / SUMMARY, run.summary)
+        return Run(keep(draft, folder, SUMMARY, run.summary), run.tables)
+
+
+def finished_run(folder: Path) -> Run | None:
+    """The run that was saved under this name, if it is whole and unedited."""
+    for place in itertools.takewhile(Path.exists, numbered(folder)):
+        if is_untouched(place / SUMMARY):
+            with contextlib.suppress(InputError):  # one of its files has been deleted
+                return load_run(place)
+    return None
 
 
 def load_summary(folder: Path) -> dict[str, Any]:
     return read_versioned(folder / SUMMARY, FORMAT) | {"folder": str(folder)}
 
 
+def edited_files(folder: Path) -> list[str]:
+    return [name for name, same in unchanged_files(folder / SUMMARY).items() if not same]
+
+
+def note_edits(folder: Path) -> None:
+    if edited := edited_files(folder):
+        warnings.warn(f"In {folder}, {' and '.join(edited)} changed after the run.", stacklevel=3)
+
+
 def load_run(folder: str | os.PathLike[str]) -> Run:
     """Open a run folder."""
-    summary = load_summary(Path(folder).expanduser())
+    folder = Path(folder).expanduser()
+    summary = load_summary(folder)
+    note_edits(folder)
     return Run(summary, {name: load_table(summary, name) for name in summary["tables"]})
 
 

@@ -13,7 +13,7 @@ import pandas as pd
 
 from probing import controls
 from probing.folders import writable_folder
-from probing.runs import FORMAT, Run, describe_tables, load_run, save_run
+from probing.runs import FORMAT, Run, describe_tables, finished_run, save_run
 from probing.scoring.engine import Rule
 from probing.scoring.frequency import FREQUENCY
 from probing.scoring.opening import as_encoder
@@ -57,8 +57,9 @@ class Study:
         """Found without asking the model its kind, which could mean loading it."""
         for pll in (self._pll, None) if scorer.cache else ():
             rule = Rule(pll, self.design.separator, self.task.needs == "chat")
-            with contextlib.suppress(InputError):  # not there yet, or damaged
-                return load_run(self._folder(self._suited(scorer), rule, out))
+            with contextlib.suppress(InputError):  # the model does not suit the task
+                if stored := finished_run(self._folder(self._suited(scorer), rule, out)):
+                    return stored
         return None
 
     def _suited(self, scorer: Scorer) -> Scorer:
@@ -95,9 +96,7 @@ class Study:
             "tables": describe_tables(tables),
         }
         result = Run(summary, tables)
-        if folder:
-            save_run(result, folder)
-        return result
+        return save_run(result, folder) if folder else result
 
     def _settings(self, scorer: Scorer, rule: Rule) -> dict[str, Any]:
         identity = dict(scorer.identity)

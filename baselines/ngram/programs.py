@@ -4,10 +4,10 @@ import os
 import shutil
 import subprocess
 import sys
-import tempfile
 from pathlib import Path
 
 from stimuli import InputError
+from stimuli.drafts import scratch_in
 
 PROGRAMS = ("lmplz", "build_binary", "query")
 _ARCHIVE = (
@@ -31,9 +31,7 @@ def build_programs(folder: Path, archive: str | None = None) -> None:
     for program, package in (("cmake", "cmake"), ("c++", "g++"), ("make", "make")):
         if not shutil.which(program):
             raise _missing(program, package, "cmake")
-    folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=folder) as scratch:
-        work = Path(scratch)
+    with scratch_in(folder) as work:
         shutil.unpack_archive(archive or _download(work), work / "source", "gztar", filter="data")
         source, build = next((work / "source").iterdir()), work / "build"
         options = ["-DCMAKE_BUILD_TYPE=Release", "-DENABLE_INTERPOLATE=OFF"]
@@ -41,7 +39,8 @@ def build_programs(folder: Path, archive: str | None = None) -> None:
         jobs = str(min(os.cpu_count() or 1, 8))
         _run("compiling", "cmake", "--build", build, "--parallel", jobs, "--target", *PROGRAMS)
         for name in PROGRAMS:
-            (build / "bin" / name).replace(folder / name)
+            if not (folder / name).exists():
+                (build / "bin" / name).replace(folder / name)
 
 
 def _download(work: Path) -> Path:

@@ -3,7 +3,6 @@
 import contextlib
 import re
 import subprocess
-import tempfile
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import IO
@@ -11,6 +10,7 @@ from typing import IO
 from baselines.ngram.programs import find_program
 from baselines.ngram.words import training_lines
 from stimuli import InputError
+from stimuli.drafts import drafted, scratch_in
 
 _MEGABYTES = {"M": 1, "G": 1024}
 _LEAST_MEGABYTES = 256
@@ -31,9 +31,8 @@ def train(
     each = f"{_megabytes(memory) // 2}M"
     if out.is_dir():
         raise InputError(f"{out} is a folder, and --out names a file")
-    out.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=out.parent.resolve(), prefix=".ngram-") as scratch:
-        draft, log = Path(scratch, "model"), Path(scratch, "log")
+    with drafted(out) as draft, scratch_in(out.parent) as scratch:
+        log = scratch / "log"
         limits = ["-S", each, "-T", f"{scratch}/"]
         estimate = [lmplz, "-o", str(order), *limits, *["--discount_fallback"] * discount_fallback]
         estimate += ["--prune", *map(str, prune)] if prune else []
@@ -48,7 +47,6 @@ def train(
             succeeded = _pipe(blocks, stages, messages)
         if not succeeded:
             raise InputError(_cause(log.read_text(errors="replace")))
-        draft.replace(out)
 
 
 def _megabytes(memory: str) -> int:

@@ -16,12 +16,13 @@ from probing.classifier.examples import Texts, fingerprints, read_texts
 from probing.classifier.fitting import TEXTS_AT_ONCE
 from probing.classifier.linear import Linear
 from probing.classifier.measures import tau
-from probing.folders import drafted, read_versioned, writable_folder, write_json
+from probing.folders import moved_if_free, numbered, read_versioned, writable_folder, write_json
 from probing.progress import tracked
 from probing.scoring.checkpoint import Checkpoint
 from probing.scoring.devices import pick_device
 from probing.scoring.loading import loading
 from stimuli import InputError
+from stimuli.drafts import scratch_in
 from stimuli.tables import Source, with_columns
 
 FORMAT = 1
@@ -37,7 +38,7 @@ def check_unused(folder: Path) -> None:
 def save_classifier(
     folder: Path, encoder: Any, linear: Linear, seen: Texts, summary: dict[str, Any]
 ) -> None:
-    with drafted(folder) as draft, loading(str(folder)):
+    with scratch_in(folder.resolve().parent) as draft, loading(str(folder)):
         encoder.network.save_pretrained(draft / _ENCODER)
         encoder.tokenizer.save_pretrained(draft / _ENCODER)
         arrays = {**linear._asdict(), "seen": np.unique(fingerprints(seen))}
@@ -45,6 +46,9 @@ def save_classifier(
             {name: np.ascontiguousarray(array) for name, array in arrays.items()}, draft / _HEAD
         )
         write_json(draft / _DESCRIPTION, summary)
+        place = next(name for name in numbered(folder.resolve()) if moved_if_free(draft, name))
+    if place != folder.resolve():
+        raise InputError(f"{folder} was taken during training, so this classifier is in {place}")
 
 
 def read_summary(folder: str | os.PathLike[str]) -> dict[str, Any]:

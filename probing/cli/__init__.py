@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from probing.cli import cache, classifier, ngram, report, run, score, stimuli, sweep
-from probing.process import prepare_for_large_imports
+from probing.process import prepare_process
 from probing.version import VERSION
 
 
@@ -47,5 +47,5 @@ def main() -> None:
 
 def start() -> None:
     """The process's entry point."""
-    prepare_for_large_imports()
+    prepare_process()
     main(prog_name="probe")

@@ -2,7 +2,6 @@
 
 import base64
 import os
-import re
 from pathlib import Path
 
 import jinja2
@@ -10,21 +9,25 @@ import matplotlib
 import pandas as pd
 
 from probing.report.drawing import STYLE, family_looks, save
-from probing.report.groups import find_entries, grouped, result_row
+from probing.report.files import PAGE, replace_report
+from probing.report.groups import Entry, find_entries, grouped, result_row
 from probing.report.parts import Section
 from probing.report.sections import sections_of
 from probing.version import VERSION
 from stimuli import write_table
-
-_OWN_FIGURE = re.compile(
-    r"[a-z]+(-\d+)?_(rho|scaling|categories|halves|confounds|differences|items-\d+|frames|tasks)\.(png|pdf)"
-)
+from stimuli.drafts import scratch_in
 
 
 def write_report(folder: str | os.PathLike[str] = "results") -> Path:
     """Write the tables, figures/ and report.html, and return the last."""
     folder = Path(folder).expanduser()
     entries = find_entries(folder)
+    with scratch_in(folder) as draft:
+        _write(entries, draft)
+        return replace_report(draft, folder)
+
+
+def _write(entries: list[Entry], folder: Path) -> None:
     groups = grouped(entries)
     sections = sections_of(groups, family_looks(entry.family for entry in entries))
     results = pd.DataFrame(map(result_row, entries))
@@ -46,22 +49,17 @@ def write_report(folder: str | os.PathLike[str] = "results") -> Path:
         has_ngram=any(entry.summary["order"] for entry in entries),
         version=VERSION,
     )
-    (folder / "report.html").write_text(page, encoding="utf-8")
-    return folder / "report.html"
+    (folder / PAGE).write_text(page, encoding="utf-8")
 
 
 def _write_joined(tables: dict[str, pd.DataFrame | None], path: Path) -> None:
-    path.unlink(missing_ok=True)
     if present := {name: table for name, table in tables.items() if table is not None}:
         write_table(pd.concat(present, names=["section"]).reset_index("section"), path)
 
 
 def _draw(sections: list[Section], folder: Path) -> dict[str, str]:
     """Save each figure, and return its PNG in base 64 by name."""
-    folder.mkdir(exist_ok=True)
-    for file in folder.iterdir():
-        if _OWN_FIGURE.fullmatch(file.name):  # it may show runs that are gone
-            file.unlink()
+    folder.mkdir()
     images = {}
     with matplotlib.rc_context(STYLE):
         for section in sections:

@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Any
 import matplotlib
 from matplotlib.figure import Figure
 
-from probing.folders import drafted, write_json
+from probing.folders import keep
 from probing.report.drawing import GREY, PALETTE, STYLE, add_legend, save
 from probing.signature import folder_name, table_hash
 from stimuli import write_table
+from stimuli.drafts import scratch_in
 
 if TYPE_CHECKING:
     from probing.classifier.comparing import Comparison
@@ -20,17 +21,16 @@ def save_comparison(comparison: "Comparison", out: Path) -> Path:
     folder = out / folder_name(
         "compare", comparison.concept, comparison.signature, table_hash(comparison.scores)
     )
-    with drafted(folder) as draft, matplotlib.rc_context(STYLE):
+    with scratch_in(out) as draft, matplotlib.rc_context(STYLE):
         write_table(comparison.measures, draft / "measures.csv")
         write_table(comparison.scores, draft / "scores.csv")
         save(_scatter(comparison), draft / "scatter")
         summary = {name: getattr(comparison, name) for name in ("concept", "chosen", "signature")}
         measures = json.loads(comparison.measures.to_json(orient="records"))
-        write_json(
-            draft / "comparison.json",
-            {"format": 1, "folder": str(folder), **summary, "measures": measures},
+        kept = keep(
+            draft, folder, "comparison.json", {"format": 1, **summary, "measures": measures}
         )
-    return folder
+    return Path(kept["folder"])
 
 
 def _scatter(comparison: "Comparison") -> Figure:

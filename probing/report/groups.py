@@ -10,7 +10,7 @@ from typing import Any
 
 import pandas as pd
 
-from probing.runs import SUMMARY, load_summary, load_table
+from probing.runs import SUMMARY, edited_files, load_summary, load_table, note_edits
 from stimuli import InputError, load_norms
 from stimuli.tables.formats import read_text
 
@@ -112,10 +112,14 @@ def result_row(entry: Entry) -> dict[str, Any]:
 
 
 def find_entries(folder: Path) -> list[Entry]:
+    found = [load_summary(path.parent) for path in sorted(folder.glob(f"[!.]*/{SUMMARY}"))]
+    edited = [summary for summary in found if edited_files(Path(summary["folder"]))]
+    sound = {summary["signature"] for summary in found if summary not in edited}
     entries = []
-    for path in sorted(folder.glob(f"[!.]*/{SUMMARY}")):
-        summary = load_summary(path.parent)
-        entries.append(Entry(summary, load_table(summary, "items")))
+    for summary in found:
+        if summary not in edited or summary["signature"] not in sound:  # or it has been run again
+            note_edits(Path(summary["folder"]))
+            entries.append(Entry(summary, load_table(summary, "items")))
     if not entries:
         raise InputError(f"{folder} holds no run folders. Give the folder that --out named.")
     return sorted(entries, key=_order)

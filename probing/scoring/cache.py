@@ -4,11 +4,11 @@ A piece is written once, named by the hash of its bytes and renamed into place. 
 lock, which shared file systems lack, and damage shows.
 """
 
+import contextlib
 import hashlib
 import json
 import os
-import shutil
-import uuid
+import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -17,9 +17,11 @@ import numpy as np
 import platformdirs
 
 from stimuli import InputError
+from stimuli.drafts import drafted, remove_abandoned
 
 RECORD = np.dtype([("key", "S16"), ("logprob", "<f8"), ("n_tokens", "<i4"), ("n_unknown", "<i4")])
 _MERGE_ABOVE_PIECES = 500
+_OWN_NAME = re.compile(r"(training-)?[0-9a-f]{32}")
 
 
 def cache_root() -> Path:
@@ -35,13 +37,36 @@ def kenlm_folder() -> Path:
     return cache_root() / "kenlm"
 
 
+def workspace_folder(key: str) -> Path:
+    return scores_folder() / f"training-{key}"
+
+
 def cache_size() -> int:
-    return sum(file.stat().st_size for file in scores_folder().rglob("*") if file.is_file())
+    return sum(file.stat().st_size for folder in _own_folders() for file in _own_files(folder))
 
 
 def clear_cache() -> None:
-    if scores_folder().exists():
-        shutil.rmtree(scores_folder())
+    for folder in _own_folders():
+        clear_folder(folder)
+
+
+def clear_folder(folder: Path) -> None:
+    """The cache may be inside a project, so whatever else is there stays."""
+    remove_abandoned(folder)
+    for file in _own_files(folder):
+        file.unlink(missing_ok=True)
+    with contextlib.suppress(OSError):
+        folder.rmdir()
+
+
+def _own_folders() -> list[Path]:
+    return [folder for folder in scores_folder().glob("*") if _OWN_NAME.fullmatch(folder.name)]
+
+
+def _own_files(folder: Path) -> list[Path]:
+    if folder.name.startswith("training-"):
+        return [file for file in folder.glob("*") if _OWN_NAME.fullmatch(file.name)]
+    return [folder / name for name, _ in _sound_pieces(folder, set())]
 
 
 def digest(*parts: object) -> str:
@@ -53,14 +78,10 @@ def _hash(content: bytes) -> str:
 
 
 def _write_piece(folder: Path, content: bytes) -> str:
-    name, draft = _hash(content), folder / f".{uuid.uuid4().hex}"
+    name = _hash(content)
     try:
-        folder.mkdir(parents=True, exist_ok=True)
-        try:
+        with drafted(folder / name) as draft:
             draft.write_bytes(content)
-            draft.replace(folder / name)
-        finally:
-            draft.unlink(missing_ok=True)
     except OSError as error:
         raise InputError(
             f"cannot save scores in {cache_root()}: {error.strerror}. Make room there or set "
@@ -70,8 +91,8 @@ def _write_piece(folder: Path, content: bytes) -> str:
 
 
 def _sound_pieces(folder: Path, skip: set[str]) -> Iterator[tuple[str, bytes]]:
-    for piece in sorted(folder.glob("[!.]*")):
-        if piece.name in skip:
+    for piece in sorted(folder.glob("*")):
+        if piece.name in skip or not _OWN_NAME.fullmatch(piece.name):
             continue
         try:
             content = piece.read_bytes()

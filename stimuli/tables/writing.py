@@ -2,13 +2,13 @@
 
 import json
 import os
-import uuid
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from stimuli.drafts import drafted
 from stimuli.errors import InputError
 from stimuli.tables.cells import escape_formula, heading_key, is_blank
 
@@ -46,12 +46,8 @@ def check_writable(name: str | os.PathLike[str], *inputs: str | None) -> Path:
 def write_table(table: pd.DataFrame, path: str | os.PathLike[str]) -> None:
     """Write the format that the name's ending says. The file appears whole or not at all."""
     path = check_writable(path)
-    draft = path.with_name(f".{uuid.uuid4().hex}{path.suffix.lower()}")
-    try:
-        _WRITERS[draft.suffix](table, draft)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    with drafted(path) as draft:
+        _WRITERS[path.suffix.lower()](table, draft)
 
 
 def _delimited(table: pd.DataFrame, path: Path) -> None:
@@ -60,7 +56,7 @@ def _delimited(table: pd.DataFrame, path: Path) -> None:
         safe[name] = table[name].map(escape_formula)
     safe = safe.rename(columns=escape_formula)
     # Excel reads UTF-8 only after a byte-order mark, which plain ASCII can do without.
-    content = safe.to_csv(sep="\t" if path.suffix == ".tsv" else ",", index=False)
+    content = safe.to_csv(sep="\t" if path.suffix.lower() == ".tsv" else ",", index=False)
     path.write_bytes(content.encode("utf-8" if content.isascii() else "utf-8-sig"))
 
 
