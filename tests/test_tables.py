@@ -9,7 +9,7 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from stimuli import InputError, load_norms, make_stimuli, write_table
@@ -201,8 +201,33 @@ def test_what_is_written_is_read(rows, ending):
     st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
 )
 def test_any_dialect_is_read(rows, delimiter, line_end, encoding, quoting):
+    # Under a bare header, such a cell cannot be told from rows with stray quotation marks.
+    assume(
+        delimiter != "\t" or not any("\n" in "".join(row) and "\t" in "".join(row) for row in rows)
+    )
     text = io.StringIO()
     writer = csv.writer(text, delimiter=delimiter, lineterminator=line_end, quoting=quoting)
     writer.writerows([["A title"], [], ["Context", " target"], *rows])
     Path("in.csv").write_bytes(text.getvalue().encode(encoding))
     assert list(read_table("in.csv", ["context", "target"]).itertuples(index=False)) == rows
+
+
+@pytest.mark.parametrize("title", ["", "My clozes\n\n"])
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [("He cried", '"Stop'), ("They ran", "home"), ("Keep", 'still"'), ("It", "boils")],
+        [('"Well', "then"), ("They ran", 'home"')],
+        [('"Stop," he', "cried"), ("She said", '"no"')],
+        [("He cried", '"Stop'), ("They ran", "home")],
+    ],
+)
+def test_quotation_marks_in_an_unquoted_tsv_are_text(rows, title):
+    Path("in.tsv").write_text(title + "\n".join(map("\t".join, [("context", "target"), *rows])))
+    assert list(read_table("in.tsv", ["context", "target"]).itertuples(index=False)) == rows
+
+
+def test_bare_quotation_marks_among_ragged_rows_are_refused():
+    Path("in.tsv").write_text('context\ttarget\tnote\nA\t"b\nC\td"\nE\tf\tg\n')
+    with pytest.raises(InputError, match="row 2: a quotation mark is out of place"):
+        read_table("in.tsv", ["context", "target"])

@@ -1,5 +1,6 @@
 """Tables out, in the formats that the reader takes."""
 
+import csv
 import json
 import os
 from collections.abc import Callable, Iterator, Mapping
@@ -56,7 +57,11 @@ def _delimited(table: pd.DataFrame, path: Path) -> None:
         safe[name] = table[name].map(escape_formula)
     safe = safe.rename(columns=escape_formula)
     # Excel reads UTF-8 only after a byte-order mark, which plain ASCII can do without.
-    content = safe.to_csv(sep="\t" if path.suffix.lower() == ".tsv" else ",", index=False)
+    delimiter = "\t" if path.suffix.lower() == ".tsv" else ","
+    content = safe.to_csv(sep=delimiter, index=False)
+    if delimiter == "\t" and content.count("\n") > len(safe) + 1:
+        # A quoted header tells the reader that a cell of several lines is not several rows.
+        content = safe.to_csv(sep=delimiter, index=False, quoting=csv.QUOTE_NONNUMERIC)
     path.write_bytes(content.encode("utf-8" if content.isascii() else "utf-8-sig"))
 
 
