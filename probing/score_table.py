@@ -22,7 +22,7 @@ def read_clozes(
 
 
 def score_table(
-    table: pd.DataFrame, scorer: Scorer, pll: str | None, separator: str, per: str | None
+    table: pd.DataFrame, scorer: Scorer, pll: str | None, separator: str | None, per: str | None
 ) -> pd.DataFrame:
     parts = table.reindex(columns=Cloze._fields, fill_value="")
     clozes = map(Cloze._make, parts.itertuples(index=False, name=None))

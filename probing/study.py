@@ -107,7 +107,7 @@ class Study:
             "stimuli": self._hash,
             "language": language_of(self.stimuli),
             "pll": rule.pll,
-            "separator": None if rule.separator == " " else repr(rule.separator),
+            "separator": None if rule.separator is None else repr(rule.separator),
             **identity,
             "seed": self.design.seed,
         }

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from stimuli.spacing import leans_left, line_breaks, space_between
+
 
 class Passage(NamedTuple):
     """A cloze as one text. `text[start:end]` is the target, with the separator before it."""
@@ -16,10 +18,27 @@ class Cloze(NamedTuple):
     target: str
     suffix: str = ""
 
-    def joined(self, separator: str = " ", *, with_suffix: bool = True) -> Passage:
-        context, target = self.context.strip(), self.target.strip()
-        text = context + separator + target if context else target
-        suffix = self.suffix if with_suffix else ""
-        if suffix[:1].isalnum():
-            suffix = separator + suffix
-        return Passage(text + suffix, len(context), len(text))
+    def tidied(self) -> "Cloze":
+        """Without stray spaces. A line break at the target's edge stays."""
+        context, target, suffix = map(str.strip, self)
+        if (context, target, suffix) == self:
+            return self
+        after = suffix and line_breaks(self.target, self.suffix) + suffix
+        return Cloze(context + line_breaks(self.context, self.target), target, after)
+
+    def joined(self, separator: str | None = None, *, with_suffix: bool = True) -> Passage:
+        """As a writer would join them, unless a separator is named."""
+        context, target, suffix = self.tidied()
+        text = _joined(context, target, separator)
+        whole = text
+        if with_suffix and suffix:
+            whole = _joined(text, suffix, None if leans_left(text, suffix) else separator)
+        return Passage(whole, len(context.rstrip()), len(text))
+
+
+def _joined(before: str, after: str, separator: str | None) -> str:
+    if separator is not None:
+        return before.rstrip() + separator + after.lstrip() if before.strip() else after
+    if not before or before.endswith("\n") or after.startswith("\n"):
+        return before + after
+    return before + space_between(before, after) + after

@@ -20,5 +20,5 @@ class Design:
     templates: str | os.PathLike[str] | None = None
     categories: str | Sequence[str] | None = None
     quick: bool = False
-    separator: str = " "
+    separator: str | None = None
     seed: int = 0

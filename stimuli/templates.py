@@ -152,22 +152,24 @@ def fill_sentence(template: str, **nouns: Noun) -> str:
     return capitalise(fill(template, nouns, subject.is_plural(form)))
 
 
-def fill_cloze(template: str, separator: str, **nouns: Noun) -> Cloze:
+def fill_cloze(template: str, separator: str | None, **nouns: Noun) -> Cloze:
     """Fill a template whose target is in square brackets."""
     match = _TARGET.fullmatch(template)
     if not match:
         raise InputError(f"the template {template!r} must have one target in [square brackets]")
-    if match[1] and match[1].endswith(" ") != (separator == " "):
-        raise InputError(
-            f"in the template {template!r}, what stands before the target is not the separator "
-            f'({separator!r}). For a script without spaces, use --separator "".'
-        )
     subject, form = subject_of(template, nouns)
     context, target, suffix = (
         fill(part, nouns, subject.is_plural(form)) for part in match.groups()
     )
-    if match[3].startswith(" ") and suffix and not suffix[0].isalnum():
-        suffix = " " + suffix
-    if context:
-        return Cloze(capitalise(context), target, suffix)
-    return Cloze("", capitalise(target), suffix)
+    cloze = Cloze(capitalise(context), target if context else capitalise(target), suffix)
+    text, start, end = cloze.joined(separator)
+    for part, written, joined in (
+        (context, match[1][-1:], text[start]),
+        (suffix, match[3][:1], text[end : end + 1]),
+    ):
+        if part.strip() and (written == " ") != (joined == " "):
+            raise InputError(
+                f"the template {template!r} is not spaced as it would be scored: {text!r}. "
+                "Space it so, or name what goes around the target with --separator."
+            )
+    return cloze

@@ -19,19 +19,6 @@ def scorer_with(family, tokenizer=None, **changes):
 
 
 @pytest.mark.parametrize(
-    ("cloze", "separator", "joined"),
-    [
-        (Cloze(" A ", " b ", "."), " ", ("A b.", 1, 3)),
-        (Cloze("", "b", "c"), " ", ("b c", 0, 1)),
-        (Cloze("A", "b", " (c)"), " ", ("A b (c)", 1, 3)),
-        (Cloze("这是", "鸟", "吗"), "", ("这是鸟吗", 2, 3)),
-    ],
-)
-def test_joining(cloze, separator, joined):
-    assert cloze.joined(separator) == joined
-
-
-@pytest.mark.parametrize(
     ("family", "tokenizer", "special"),
     [
         ("gpt2", None, "<|endoftext|>"),

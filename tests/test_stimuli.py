@@ -135,9 +135,10 @@ def test_a_script_without_spaces():
         "norms": pd.DataFrame([{"item": "麻雀", "category": "鸟"}]),
         "templates": templates('language = "zh"\ntsv.sentences = ["{item}是一种[{category}]。"]'),
     }
-    assert make_stimuli("tsv", separator="", **options)["context"].item() == "麻雀是一种"
+    for separator in ("", None):
+        assert make_stimuli("tsv", separator=separator, **options)["context"].item() == "麻雀是一种"
     with pytest.raises(InputError, match="--separator"):
-        make_stimuli("tsv", **options)
+        make_stimuli("tsv", separator=" ", **options)
 
 
 def test_a_file_replaces_only_its_own_keys():
@@ -166,6 +167,7 @@ def test_an_unknown_category_gets_default_frames_and_a_control():
         ('tsv.sentences = ["{item} is a {category}."]', "one target in"),
         ('tsv.sentences = ["{itme} is a [{category}]."]', "cannot fill {itme}"),
         ('tsv.sentences = ["{item.__class__} is a [{category}]."]', "needs the __class__"),
+        ('tsv.sentences = ["{item} and other [{category}]s."]', "not spaced as it would be"),
         ('language = "de"', "needs `sentences`"),
     ],
 )

@@ -55,9 +55,7 @@ reading = together(
 
 text = together(
     reading,
-    click.option(
-        "--separator", default=" ", help='What precedes a target: "" for scripts without spaces.'
-    ),
+    click.option("--separator", help="What precedes every target.  [default: as a writer would]"),
 )
 
 loading = together(

@@ -19,7 +19,7 @@ def command(
     per: str | None,
     columns: dict[str, str],
     encoding: str | None,
-    separator: str,
+    separator: str | None,
     pll: str | None,
     **settings: Any,
 ) -> None:

@@ -12,7 +12,7 @@ _DAY = datetime.datetime(2025, 1, 1)
 
 def as_conversation(tokenizer: Any, cloze: Cloze) -> Passage:
     prompt = tokenizer.apply_chat_template(
-        [{"role": "user", "content": cloze.context}],
+        [{"role": "user", "content": cloze.context.strip()}],
         tokenize=False,
         add_generation_prompt=True,
         enable_thinking=False,

@@ -14,6 +14,7 @@ from probing.scoring.tokenizing import Tokenizing, Tokens
 from stimuli import Cloze, InputError
 from stimuli.cloze import Passage
 from stimuli.errors import ClozeError
+from stimuli.spacing import has_unspaced_script
 
 _TEXTS_AT_ONCE = 1024
 
@@ -113,10 +114,18 @@ class Encoder:
         shift = len(opening)
         if start + shift == 0 and not self._masked:
             raise InputError("the model has no start token, so the context cannot be empty")
-        words = itertools.pairwise([-1, *tokens.word_ids[start:stop]])
-        joins = bytes([before == word for before, word in words]) if self._masked else b""
+        joins = _joins(passage.text, spans, tokens.word_ids[start:stop]) if self._masked else b""
         ids = array("i", opening + tokens.ids + self.closing)
         return Encoded(ids, start + shift, stop + shift, joins, tokens.ids.count(self._unknown))
+
+
+def _joins(text: str, spans: list[tuple[int, int]], word_ids: list[int | None]) -> bytes:
+    """In a script without spaces a tokenizer's word is a whole clause, so tokens stand alone."""
+    words = [
+        object() if has_unspaced_script(text[start:end]) else word
+        for (start, end), word in zip(spans, word_ids, strict=True)
+    ]
+    return bytes([before == word for before, word in itertools.pairwise([-1, *words])])
 
 
 def _target_span(passage: Passage, tokens: Tokens) -> tuple[int, int]:

@@ -9,7 +9,7 @@ from stimuli import Cloze, InputError
 PLL_RULES = ("original", "word-l2r", "target-l2r")
 DTYPES = ("float32", "bfloat16", "float16")
 # Raise this with any change that moves a score: it is in every cache key and signature.
-RULES_VERSION = 2
+RULES_VERSION = 3
 
 
 class Unfit(InputError):
@@ -25,7 +25,7 @@ class Settings:
 
 class Rule(NamedTuple):
     pll: str | None  # None unless the model is masked
-    separator: str = " "
+    separator: str | None = None
     chat: bool = False  # the context is a user's message, and the target begins the reply
 
 

@@ -13,6 +13,7 @@ from probing.scoring.loading import LanguageModel
 from probing.scoring.transformer import TransformerEngine
 from stimuli import Cloze
 from stimuli.errors import ClozeError, missing_extra
+from stimuli.spacing import has_unspaced_script
 
 try:
     from minicons import scorer as minicons
@@ -84,6 +85,8 @@ class MiniconsEngine(TransformerEngine):
             return "is not used with chat templates"
         if rule.pll == "target-l2r" and not all(encoded.joins[1:]):
             return f"has no target-l2r rule, which {cloze.target!r} needs as it is several words"
+        if rule.pll == "word-l2r" and has_unspaced_script(cloze.target):
+            return f"would mask {cloze.target!r} as one word, in a script without spaces"
         if rule.pll is None:
             tokens, (before,) = self._primed([cloze], rule)
             ids = tokens["input_ids"][0].tolist()

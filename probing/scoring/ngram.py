@@ -71,6 +71,9 @@ def _words(position: int, cloze: Cloze, rule: Rule) -> tuple[list[str], list[str
     context, target = words_of(cloze.context), words_of(cloze.target)
     if not target:
         raise ClozeError(position, f"the target {cloze.target!r} has no word for an n-gram")
-    if rule.separator != " " and words_of(cloze.joined(rule.separator).text) != context + target:
-        raise ClozeError(position, "a word lies across the target's edge: an n-gram needs spaces")
+    text, start, _ = cloze.joined(rule.separator, with_suffix=False)
+    if text[start : start + 2] != " " + cloze.target[0] and words_of(text) != context + target:
+        raise ClozeError(
+            position, 'a word lies across the target\'s edge. To part it, add --separator " ".'
+        )
     return context, target

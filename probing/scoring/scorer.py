@@ -63,7 +63,9 @@ class Scorer:
             return self.engine.facts()
         return Facts(*remembered(digest(self.identity, Facts._fields), lambda: self.engine.facts()))
 
-    def rule(self, pll: str | None = None, separator: str = " ", chat: bool = False) -> Rule:
+    def rule(
+        self, pll: str | None = None, separator: str | None = None, chat: bool = False
+    ) -> Rule:
         if pll not in (None, *PLL_RULES):
             raise InputError(f"--pll is one of {', '.join(PLL_RULES)}, not {pll!r}")
         if chat and self.facts.kind != "causal":
@@ -75,7 +77,7 @@ class Scorer:
         clozes: Iterable[Cloze],
         pll: str | None = None,
         *,
-        separator: str = " ",
+        separator: str | None = None,
         chat: bool = False,
         advice: str = "",
     ) -> pd.DataFrame:
@@ -103,7 +105,7 @@ class Scorer:
         clozes: Iterable[Cloze],
         pll: str | None = None,
         *,
-        separator: str = " ",
+        separator: str | None = None,
         per: str = "token",
     ) -> pd.DataFrame:
         """A row for each token or word of each target, indexed by the cloze's position."""
@@ -188,10 +190,10 @@ def _key(texts: tuple[str, ...]) -> bytes:
 def _checked(position: int, cloze: Cloze) -> Cloze:
     if not (isinstance(cloze, tuple) and all(isinstance(part, str) for part in cloze)):
         raise ClozeError(position, f"{cloze!r} is not a Cloze of three strings")
-    context, target, suffix = Cloze(*cloze)
-    if not target.strip():
+    cloze = Cloze(*cloze).tidied()
+    if not cloze.target:
         raise ClozeError(position, "the target is empty")
-    return Cloze(context.strip(), target.strip(), suffix.rstrip())
+    return cloze
 
 
 def _check_finite(position: int, logprob: float) -> None:

@@ -9,7 +9,9 @@ from typing import NamedTuple, TypeAlias
 
 import pandas as pd
 
+from stimuli.cloze import Cloze
 from stimuli.errors import InputError, row_error, source_of
+from stimuli.spacing import line_breaks
 from stimuli.tables.cells import as_text, heading_key, is_blank
 from stimuli.tables.formats import Grid, frame_grid, grids_of
 
@@ -139,7 +141,7 @@ def _renamed(table: pd.DataFrame, headings: Mapping[str, str]) -> pd.DataFrame:
 
 
 def _text_column(table: pd.DataFrame, column: str) -> pd.Series:
-    tidy = _tidy_suffix if column == "suffix" else str.strip
+    tidy = _keeping_line_breaks if column in Cloze._fields else str.strip
     cells = []
     for row, cell in table[column].items():
         try:
@@ -149,7 +151,9 @@ def _text_column(table: pd.DataFrame, column: str) -> pd.Series:
     return pd.Series(cells, index=table.index, dtype=str)
 
 
-def _tidy_suffix(suffix: str) -> str:
-    """A space before a bracket, quotation mark or dash is meant. Any other is stray."""
-    text = suffix.strip()
-    return " " + text if suffix[:1].isspace() and text and text[0] in '([{"“‘«-–—$&' else text
+def _keeping_line_breaks(cell: str) -> str:
+    """At the edge of a cloze's target they are part of the text."""
+    text = cell.strip()
+    if text == cell or not text:
+        return text
+    return line_breaks("", cell) + text + line_breaks(cell, "")
