@@ -5,7 +5,7 @@ import itertools
 import pandas as pd
 
 from stimuli.design import Design
-from stimuli.errors import refuse_first
+from stimuli.errors import InputError, refuse_first
 from stimuli.norms import ITEM
 from stimuli.tables import with_columns
 from stimuli.templates import Templates, fill_sentence
@@ -21,7 +21,10 @@ def generate(norms: pd.DataFrame, templates: Templates, design: Design) -> pd.Da
         for item, category in templates.lexicon.items(norms)
         for frame in frames
     ]
-    scale = " ".join(templates.need("rate", "scale"))
+    answers = templates.need("rate", "scale")
+    scale = (" " if all(len(answer.split()) == 1 for answer in answers) else " | ").join(answers)
+    if answers_of(scale) != [answer.strip() for answer in answers]:
+        raise InputError(f"{templates.source}: an answer on the scale cannot hold a |")
     columns = {"prompt": prompts, "scale": scale, "frame": frames * len(norms)}
     return complete(with_columns(norms.loc[norms.index.repeat(len(frames))], columns), design)
 
@@ -37,8 +40,13 @@ def complete(stimuli: pd.DataFrame, _design: Design) -> pd.DataFrame:
     return stimuli
 
 
+def answers_of(scale: str) -> list[str]:
+    """Spaces part them, or | where an answer has several words."""
+    return [answer.strip() for answer in scale.split("|" if "|" in scale else None)]
+
+
 def _is_scale(scale: str) -> bool:
-    answers = sorted(scale.split())
+    answers = sorted(answers_of(scale))
     return len(answers) > 1 and not any(
         later.startswith(earlier) for earlier, later in itertools.pairwise(answers)
     )

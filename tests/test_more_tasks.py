@@ -132,6 +132,17 @@ def test_rate_matches_a_hand_indexed_forward_pass_and_shares_its_instruction(mon
         run(CHAT, "rate", norms=pd.DataFrame([{"item": "a<|im_end|>", "category": "bird"}]))
 
 
+def test_an_answer_of_several_words_is_one_answer():
+    Path("own.toml").write_text('rate.scale = ["very bad", "fair", "very good"]')
+    scorer = load_scorer(CHAT)
+    [row] = run(
+        scorer, "rate", norms=NORMS[:1], most_typical="low", templates="own.toml"
+    ).scores.itertuples()
+    answers = [Cloze(row.prompt, answer) for answer in ("very bad", "fair", "very good")]
+    chances = np.exp(scorer.score(answers, chat=True)["logprob"])
+    assert row.score == pytest.approx(chances @ [1, 2, 3] / chances.sum())
+
+
 def test_a_scale_whose_answers_overlap_is_refused():
     Path("own.toml").write_text('rate.scale = ["1", "5", "10"]')
     with pytest.raises(InputError, match="none begins another"):

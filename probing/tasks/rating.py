@@ -6,6 +6,7 @@ import pandas as pd
 from probing.tasks import verification
 from probing.tasks.task import Asking, Findings, Request, Task, n_unknown
 from stimuli import Cloze
+from stimuli.rating import answers_of
 from stimuli.tables import with_columns
 
 _LITTLE_ON_THE_SCALE = 0.5
@@ -18,7 +19,7 @@ def score(stimuli: pd.DataFrame, asking: Asking) -> pd.DataFrame:
         for position, (prompt, scale) in enumerate(
             zip(stimuli["prompt"], stimuli["scale"], strict=True)
         )
-        for answer in scale.split()
+        for answer in answers_of(scale)
     )
     scored = asking.logprobs(stimuli, requests)
     logprobs = scored.groupby("position")["logprob"]
