@@ -29,7 +29,7 @@ def command() -> None:
     """Measure the typicality of texts with a classifier."""
 
 
-@command.command()
+@command.command(cls=options.Command)
 @click.argument("file")
 @click.option("--out", required=True, metavar="FOLDER", help="A new folder, for the classifier.")
 @_concept
@@ -51,7 +51,7 @@ def train(file: str, out: str, as_json: bool, **settings: Any) -> None:
         print_classifier(summary, out)
 
 
-@command.command()
+@command.command(cls=options.Command)
 @click.argument("paths", nargs=-1, required=True, metavar="[FOLDER] FILE")
 @options.out_file
 @click.option("--folds", type=click.IntRange(2), help="Score FILE by training on the rest of it.")
@@ -94,7 +94,7 @@ def score(paths: list[str], out: str, folds: int | None, **settings: Any) -> Non
     click.echo(f"Wrote {len(table):,} rows to {out}.{cut}", err=True)
 
 
-@command.command()
+@command.command(cls=options.Command)
 @click.argument("train")
 @click.argument("rated")
 @click.option("--concept", required=True, help="The one that the ratings are of.")

@@ -3,13 +3,15 @@ from typing import Any
 
 import click
 
+from probing.cli import options
+
 
 @click.group("ngram")
 def command() -> None:
     """Train the Kneser-Ney baseline, with KenLM."""
 
 
-@command.command()
+@command.command(cls=options.Command)
 @click.option(
     "--archive",
     type=click.Path(exists=True, dir_okay=False),
@@ -33,7 +35,7 @@ def _counts(_context: click.Context, _option: click.Parameter, text: str | None)
         raise click.BadParameter("write it as 0,0,1") from None
 
 
-@command.command()
+@command.command(cls=options.Command)
 @click.argument("corpus", nargs=-1, required=True)
 @click.option("--out", required=True, metavar="FILE", help="Binary, unless it ends in .arpa.")
 @click.option("--order", default=5, type=click.IntRange(2, 6), show_default=True)

@@ -19,11 +19,28 @@ def together(*options: Decorator) -> Decorator:
     return decorate
 
 
-def _columns(_context: click.Context, _option: click.Parameter, text: str | None) -> dict[str, str]:
-    pairs = [pair.partition("=") for pair in text.split(",")] if text else []
+class Command(click.Command):
+    """Refuses an option that is given twice, of which click would silently keep the last."""
+
+    def parse_args(self, context: click.Context, words: list[str]) -> list[str]:
+        given = self.make_parser(context).parse_args(list(words))[2]
+        for option in given:
+            takes_one = isinstance(option, click.Option) and not (option.multiple or option.is_flag)
+            if takes_one and given.count(option) > 1:
+                several = option.name in ("model", "task") and self.name == "run"
+                remedy = "For several, use `probe sweep`." if several else "Keep one."
+                raise click.UsageError(f"{option.opts[0]} is given more than once. {remedy}")
+        return super().parse_args(context, words)
+
+
+def _columns(_context: click.Context, _option: click.Parameter, texts: list[str]) -> dict[str, str]:
+    pairs = [pair.partition("=") for text in texts for pair in text.split(",")]
     if not all(name.strip() and heading.strip() for name, _, heading in pairs):
         raise click.BadParameter("write it as item=HEADING,category=HEADING")
-    return {name.strip().lower(): heading.strip() for name, _, heading in pairs}
+    columns = {name.strip().lower(): heading.strip() for name, _, heading in pairs}
+    if len(columns) < len(pairs):
+        raise click.BadParameter("it gives one column two headings")
+    return columns
 
 
 TASK_HELP = (
@@ -47,6 +64,7 @@ reading = together(
     click.option(
         "--columns",
         callback=_columns,
+        multiple=True,
         metavar="NAME=HEADING,…",
         help="Your file's headings, as in item=Word,rating=Mean.",
     ),
@@ -76,7 +94,13 @@ design = together(
     click.option("--stimuli", metavar="FILE", help="Ready-made stimuli, in place of norms."),
     click.option("--templates", metavar="FILE", help="A TOML file of sentences and nonce words."),
     click.option("--texts", metavar="FILE", help="For bridge: descriptions, as item and text."),
-    click.option("--categories", metavar="A,B", help="Only these categories."),
+    click.option(
+        "--categories",
+        multiple=True,
+        callback=lambda _context, _option, texts: ",".join(texts) or None,
+        metavar="A,B",
+        help="Only these categories.",
+    ),
     click.option(
         "--quick",
         is_flag=True,
@@ -104,6 +128,11 @@ scoring = together(
         show_default=True,
         type=click.Choice(["float32", "bfloat16", "float16"]),
         help="Half precision is faster, and moves scores.",
+    ),
+    click.option(
+        "--start-token",
+        metavar="TOKEN",
+        help='What a causal model\'s texts begin after, or "" for nothing.  [default: its own]',
     ),
     click.option(
         "--engine",

@@ -6,7 +6,7 @@ import click
 from probing.cli import options
 
 
-@click.command("run")
+@click.command("run", cls=options.Command)
 @options.model
 @options.task
 @options.design

@@ -5,7 +5,7 @@ import click
 from probing.cli import options
 
 
-@click.command("score")
+@click.command("score", cls=options.Command)
 @click.argument("file")
 @options.model
 @options.out_file

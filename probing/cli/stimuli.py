@@ -5,7 +5,7 @@ import click
 from probing.cli import options
 
 
-@click.command("stimuli")
+@click.command("stimuli", cls=options.Command)
 @options.task
 @options.design
 @options.out_file

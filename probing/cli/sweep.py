@@ -29,7 +29,7 @@ def _minutes(_context: click.Context, _option: click.Parameter, text: str | None
     return (days * 24 + hours) * 60 + minutes + math.ceil(seconds / 60)
 
 
-@click.command("sweep")
+@click.command("sweep", cls=options.Command)
 @click.option("--model", "models", multiple=True, help="Repeat it for each. NAME@REVISION works.")
 @click.option("--suite", help="misra2021, gpt2, pythia, or a file with a model on each line.")
 @click.option(
