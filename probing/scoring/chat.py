@@ -10,12 +10,18 @@ from stimuli.cloze import Passage
 _DAY = datetime.datetime(2025, 1, 1)
 
 
-def as_conversation(tokenizer: Any, cloze: Cloze) -> Passage:
-    prompt = tokenizer.apply_chat_template(
-        [{"role": "user", "content": cloze.context.strip()}],
+def rendered(tokenizer: Any, message: str) -> str:
+    """A user's message in the chat template, up to where the reply begins."""
+    prompt: str = tokenizer.apply_chat_template(
+        [{"role": "user", "content": message}],
         tokenize=False,
         add_generation_prompt=True,
         enable_thinking=False,
         strftime_now=_DAY.strftime,
     )
+    return prompt
+
+
+def as_conversation(tokenizer: Any, cloze: Cloze) -> Passage:
+    prompt = rendered(tokenizer, cloze.context.strip())
     return Passage(prompt + cloze.target, len(prompt), len(prompt) + len(cloze.target))

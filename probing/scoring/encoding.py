@@ -10,6 +10,7 @@ from typing import NamedTuple
 from probing.scoring.chat import as_conversation
 from probing.scoring.engine import Piece, Rule, Score, Unfit
 from probing.scoring.loading import LanguageModel
+from probing.scoring.start_token import start_tokens
 from probing.scoring.tokenizing import Tokenizing, Tokens
 from stimuli import Cloze, InputError
 from stimuli.cloze import Passage
@@ -37,8 +38,8 @@ class Encoder:
         self._unknown = tokenizer.unk_token_id
         self.opening, self.closing = self._tokenize.opening, self._tokenize.closing
         if not self._masked:
-            start = [] if tokenizer.bos_token_id is None else [tokenizer.bos_token_id]
-            self.opening, self.closing = self.opening or start, []
+            self.opening = start_tokens(tokenizer, self.opening, model.start_token)
+            self.closing = []
 
     def encode(self, clozes: Sequence[Cloze], rule: Rule) -> list[Encoded]:
         """Raises for the first cloze that cannot be scored."""

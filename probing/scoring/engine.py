@@ -21,6 +21,7 @@ class Settings:
     device: str | None = None
     dtype: str = "float32"
     trust_remote_code: bool = False
+    start_token: str | None = None
 
 
 class Rule(NamedTuple):
@@ -36,6 +37,7 @@ class Facts(NamedTuple):
     parameters: int
     family: str
     order: int | None = None  # of an n-gram
+    start_token: str | None = None  # of a causal model, and "" if it has none
 
 
 class Score(NamedTuple):

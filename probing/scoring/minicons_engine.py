@@ -74,8 +74,8 @@ class MiniconsEngine(TransformerEngine):
         contexts = [text[:start] for text, start, _ in passages]
         targets = [text[start:end] for text, start, end in passages]
         if rule.pll is None:
-            add_start = bool(self.encoder.opening) and not self._scorer.tokenizer("")["input_ids"]
-            return self._scorer.prime_text(contexts, targets, "", bos_token=add_start)
+            start = "" if self._scorer.tokenizer("")["input_ids"] else self.facts().start_token
+            return self._scorer.prime_text([f"{start}{text}" for text in contexts], targets, "")
         suffixes = [text[end:] for text, _, end in passages]
         metric = "original" if rule.pll == "original" else "within_word_l2r"
         return self._scorer.prime_text(contexts, targets, suffixes, "", PLL_metric=metric)

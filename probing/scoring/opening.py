@@ -31,6 +31,7 @@ def load_scorer(
     engine: str = "fast",
     cache: bool = True,
     trust_remote_code: bool = False,
+    start_token: str | None = None,
     tokenizer: Any = None,
 ) -> Scorer:
     """A scorer for a hub name (or `name@revision`), a folder, a KenLM file or a loaded model.
@@ -42,10 +43,12 @@ def load_scorer(
         raise InputError(f"--engine is {' or '.join(ENGINES)}, not {engine!r}")
     if dtype not in DTYPES:
         raise InputError(f"--dtype is one of {', '.join(DTYPES)}, not {dtype!r}")
-    settings = Settings(device and str(device), dtype, trust_remote_code)
+    settings = Settings(device and str(device), dtype, trust_remote_code, start_token)
     identity = {"engine": engine, "dtype": dtype} | (
         {"code": "remote"} if trust_remote_code else {}
     )
+    if start_token is not None:
+        identity["start"] = repr(start_token)
     if not isinstance(name, (str, os.PathLike)):
         from probing.scoring.loading import LanguageModel
 
