@@ -141,7 +141,7 @@ def test_half_precision_is_close_and_skips_unproven_shortcuts(family, dtype):
     scores = scorer.score(clozes, pll)["logprob"].tolist()
     assert scores == pytest.approx(expected, abs=0.05)
     assert scores != pytest.approx(expected, abs=1e-5)
-    assert bool(scorer.engine.tuned.shortcuts) == (family != "bloom")
+    assert ("head" in scorer.engine.tuned.shortcuts) == (family != "bloom")
     assert scorer.facts.parameters == model.num_parameters()
 
 

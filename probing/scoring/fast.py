@@ -13,7 +13,7 @@ from probing.scoring.engine import Rule
 from probing.scoring.forward import Pending
 from probing.scoring.rows import Row, batches
 from probing.scoring.transformer import TransformerEngine
-from probing.scoring.tuning import TunedModel
+from probing.scoring.tuning import Tuner
 from probing.scoring.workers import batch_map, batches_to_fill
 from stimuli import Cloze, InputError
 
@@ -31,8 +31,8 @@ class FastEngine(TransformerEngine):
     _tokens_asked = 0
 
     @functools.cached_property
-    def tuned(self) -> TunedModel:
-        return TunedModel(self.model)
+    def tuned(self) -> Tuner:
+        return Tuner(self.model)
 
     @functools.cached_property
     def token_budget(self) -> int:

@@ -146,7 +146,9 @@ class Forward:
 
         depth = self.network.config.get_text_config().num_hidden_layers
         stacks = (part for part in self.network.modules() if isinstance(part, nn.ModuleList))
-        last = next(stack[-1] for stack in stacks if len(stack) == depth)
+        last = next((stack[-1] for stack in stacks if len(stack) == depth), None)
+        if last is None:
+            raise ValueError("this model has no last block of its own")
         for whole, names in ((last, _POSITIONWISE), (self.network, _BEFORE_THE_PROJECTION)):
             for part in (part for name, part in whole.named_modules() if name in names):
                 undo.enter_context(part.register_forward_pre_hook(narrow))

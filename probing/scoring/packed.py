@@ -45,19 +45,26 @@ def can_pack(weight: torch.Tensor) -> bool:
     return weight.dtype == torch.float32
 
 
-class HalfLinear(nn.Module):
-    """Takes and gives float32."""
+class CastLinear(nn.Module):
+    """Works in its weights' dtype, and gives back that of its inputs."""
+
+    rounds = True
 
     def __init__(self, weight: torch.Tensor, bias: torch.Tensor | None, dtype: torch.dtype) -> None:
         super().__init__()
-        self.weight = nn.Parameter(weight.to(dtype))
-        self.bias = None if bias is None else nn.Parameter(bias.to(dtype))
+        # Contiguous, since a transposed weight aborts the process on MPS.
+        self.weight = nn.Parameter(weight.to(dtype).contiguous(), requires_grad=False)
+        self.bias = None if bias is None else nn.Parameter(bias.to(dtype), requires_grad=False)
 
     def forward(self, inputs: torch.Tensor) -> torch.Tensor:
-        return nn.functional.linear(inputs.to(self.weight.dtype), self.weight, self.bias).float()
+        dtype = self.weight.dtype if self.rounds else torch.float32
+        bias = None if self.bias is None else self.bias.to(dtype)
+        return nn.functional.linear(inputs.to(dtype), self.weight.to(dtype), bias).to(inputs.dtype)
 
 
 class PackedLinear(nn.Module):
+    rounds = True
+
     def __init__(self, weight: torch.Tensor, bias: torch.Tensor | None) -> None:
         super().__init__()
         self.packed = torch.ops.mkldnn._reorder_linear_weight(weight.contiguous(), _USUAL_ROWS)
@@ -70,8 +77,21 @@ class PackedLinear(nn.Module):
         return self.packed.to_dense()
 
     def forward(self, inputs: torch.Tensor) -> torch.Tensor:
-        outputs = _product(inputs.to(self.packed.dtype), self.packed, self.bias, self.activation)
-        return outputs.to(inputs.dtype)
+        weight, bias = self.packed, self.bias
+        if not self.rounds and weight.dtype != torch.float32:
+            weight, bias = weight.to_dense().float(), None if bias is None else bias.float()
+        return _product(inputs.to(weight.dtype), weight, bias, self.activation).to(inputs.dtype)
+
+
+@contextlib.contextmanager
+def unrounded(network: nn.Module) -> Iterator[None]:
+    """Half-precision weights, with their products in float32."""
+    with contextlib.ExitStack() as undo:
+        for layer in network.modules():
+            if isinstance(layer, (CastLinear, PackedLinear)):
+                undo.callback(setattr, layer, "rounds", True)
+                layer.rounds = False
+        yield
 
 
 def plain_linears(network: Any) -> Iterator[tuple[nn.Module, str, torch.Tensor, Any]]:
@@ -79,20 +99,29 @@ def plain_linears(network: Any) -> Iterator[tuple[nn.Module, str, torch.Tensor, 
     head = network.get_output_embeddings()
     for parent in [module for module in network.modules() if any(module.children())]:
         for name, layer in list(parent.named_children()):
-            plain = type(layer) in (nn.Linear, Conv1D, HalfLinear)
+            plain = type(layer) in (nn.Linear, Conv1D, CastLinear)
             if plain and layer is not head and not _is_hooked(layer):
                 weight = layer.weight.T if isinstance(layer, Conv1D) else layer.weight
                 yield parent, name, weight, layer.bias
 
 
-def pack_linears(network: Any) -> None:
+def pack_linears(network: Any, undo: contextlib.ExitStack) -> None:
+    layers = 0
     for parent, name, weight, bias in plain_linears(network):
         if can_pack(weight):
             setattr(parent, name, PackedLinear(weight, bias))
-    if any(isinstance(module, PackedLinear) for module in network.modules()):
-        # The checkpoint stays mapped in memory as long as any weight lies in it.
-        for weight in network.parameters():
-            weight.data = weight.data.clone()
+            undo.callback(_unpack, parent, name)  # the old layer is not kept, to save its memory
+            layers += 1
+    if not layers:
+        raise ValueError("it is for x86 processors")
+    # The checkpoint stays mapped in memory as long as any weight lies in it.
+    for weight in network.parameters():
+        weight.data = weight.data.clone()
+
+
+def _unpack(parent: nn.Module, name: str) -> None:
+    layer = getattr(parent, name)
+    setattr(parent, name, CastLinear(layer.weight, layer.bias, layer.weight.dtype))
 
 
 def has_hooks(module: nn.Module) -> bool:
