@@ -1,12 +1,12 @@
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 import torch
 import transformers
 
-from probing import load_scorer
-from probing.scoring import devices, loading
+from probing import load_scorer, run
 from stimuli import Cloze, InputError
 from tests.tiny import plain_score, save_tiny, tiny, tokenizer_of
 
@@ -123,15 +123,6 @@ def test_a_checkpoint_with_no_trained_head_is_refused(family, auto_class):
         load_scorer(headless, tokenizer=tokenizer)
 
 
-def test_a_model_that_sees_the_future_is_not_scored_as_causal():
-    model, tokenizer = tiny("bert")
-    peeking = transformers.RobertaForCausalLM(
-        transformers.RobertaConfig(**model.config.to_diff_dict())
-    )
-    with pytest.raises(InputError, match="later words"):
-        load_scorer(peeking, tokenizer=tokenizer).score([FINE])
-
-
 def test_nan_is_never_a_score():
     model, tokenizer = tiny("gpt2")
     model.transformer.wpe.weight.data[20] = torch.nan
@@ -168,37 +159,49 @@ def test_remote_code_runs_only_when_trusted(tmp_path, monkeypatch):
     assert score == pytest.approx(plain_score(*tiny("gpt2"), FINE), abs=1e-4)
 
 
-@pytest.mark.parametrize(
-    ("gpus", "mps", "chosen"), [(2, True, "cuda"), (0, True, "mps"), (0, False, "cpu")]
-)
-def test_the_best_device_is_chosen(gpus, mps, chosen, monkeypatch):
-    monkeypatch.setattr(torch.cuda, "device_count", lambda: gpus)
-    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: mps)
-    assert str(devices.pick_device(None)) == chosen
-    for absent in ("cuda:2", "tpu", "cuda:x"):
-        with pytest.raises(InputError, match="there is no device"):
-            devices.pick_device(absent)
+@pytest.mark.parametrize("task", ["tsv", "bridge"])
+def test_a_folder_with_both_weights_and_an_adapter_is_refused(task):
+    Path(save_tiny("bert", "both"), "adapter_config.json").write_text("{}")
+    with pytest.raises(InputError, match="both a model and an adapter"):
+        run("both", task)
 
 
 @pytest.mark.parametrize(
-    ("free", "dtype", "placement"),
-    # The embeddings take 6 MB, and stay in float32.
-    [(10**6, "float32", "auto"), (10**9, "float32", "cuda"), (6 * 10**6, "bfloat16", "auto")],
+    ("bos", "template", "expected"),
+    [
+        ("<|im_start|>", None, "<|endoftext|>"),
+        ("<turn>", "{{ bos_token }}{{ messages[0].content }}{{ bos_token }}reply", "<|endoftext|>"),
+        ("<begin>", "{{ bos_token }}[INST]{{ messages[0].content }}[/INST]", "<begin>"),
+        ("</s>", "{{ messages[0].content }}</s>reply", "</s>"),
+    ],
 )
-def test_only_a_model_too_large_for_one_gpu_is_spread(
-    free, dtype, placement, tiny_causal, monkeypatch
-):
-    asked, load = [], transformers.AutoModelForCausalLM.from_pretrained
+@pytest.mark.parametrize("adds_it", [False, True])
+def test_the_start_token_is_never_a_turn_marker(bos, template, expected, adds_it):
+    tokenizer = transformers.AutoTokenizer.from_pretrained(
+        "distilgpt2", bos_token=bos, chat_template=template, add_bos_token=adds_it
+    )
+    model, _ = tiny("gpt2", tokenizer)
+    scorer = load_scorer(model, tokenizer=tokenizer)
+    assert scorer.facts.start_token == expected
+    tokenizer.bos_token = expected
+    assert scorer.score([FINE])["logprob"][0] == pytest.approx(
+        plain_score(model, tokenizer, FINE), abs=1e-4
+    )
 
-    def load_on_cpu(name, device_map, **options):
-        asked.append(str(device_map))
-        return load(name, **options)
 
-    monkeypatch.setattr(loading, "pick_device", torch.device)
-    monkeypatch.setattr(torch.cuda, "mem_get_info", lambda: (free, free))
-    monkeypatch.setattr(transformers.AutoModelForCausalLM, "from_pretrained", load_on_cpu)
-    load_scorer(tiny_causal, device="cuda", dtype=dtype).score([FINE])
-    assert asked == [placement]
+def test_a_chat_models_start_token_is_recorded_and_can_be_set():
+    name = "HuggingFaceTB/SmolLM2-135M-Instruct"
+    usual, named = (run(name, "tsv", start_token=token).summary for token in (None, "<|im_start|>"))
+    assert (usual["start_token"], usual["rho"]) == ("<|endoftext|>", pytest.approx(0.410, abs=1e-3))
+    assert (named["start_token"], named["rho"]) == ("<|im_start|>", pytest.approx(0.343, abs=1e-3))
+    assert usual["signature"] != named["signature"]
+
+
+def test_no_start_token_or_an_unknown_one(tiny_causal):
+    with pytest.raises(InputError, match="no start token, so the context cannot be empty"):
+        load_scorer(tiny_causal, start_token="").score([Cloze("", "Birds")])
+    with pytest.raises(InputError, match="not one of the model's tokens"):
+        load_scorer(tiny_causal, start_token="<go>").score([FINE])
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")

@@ -13,7 +13,6 @@ from probing.classifier.recipe import Recipe
 from probing.classifier.training import out_of_fold, with_validation
 from probing.classifier.workspace import Workspace
 from probing.scoring.checkpoint import Checkpoint
-from probing.scoring.devices import pick_device
 from probing.scoring.engine import Facts, Rule, Score, Settings, Unfit
 from stimuli import Cloze
 from stimuli.cloze import Passage
@@ -24,10 +23,9 @@ class BridgeEngine:
         self, checkpoint: Checkpoint, settings: Settings, fine_tune: bool, cache: bool
     ) -> None:
         self._fine_tune, self._cache = fine_tune, cache
-        device = pick_device(settings.device)
         self._encoder = TransformerEncoder(
-            checkpoint, Recipe.max_tokens, settings.trust_remote_code
-        ).to(device)
+            checkpoint, Recipe.max_tokens, settings.device, settings.trust_remote_code
+        )
 
     def facts(self) -> Facts:
         network = self._encoder.network

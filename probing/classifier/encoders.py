@@ -15,9 +15,18 @@ from baselines.glove import Glove
 from baselines.ngram.words import words_of
 from probing.classifier.examples import Texts
 from probing.scoring.checkpoint import Checkpoint
+from probing.scoring.device_check import check_device
+from probing.scoring.devices import pick_device
 from probing.scoring.families import is_thread_safe
-from probing.scoring.loading import check_tokenizer, loading, window_of
+from probing.scoring.loading import (
+    check_tokenizer,
+    loading,
+    random_tokens,
+    refuse_adapter,
+    window_of,
+)
 from probing.scoring.packed import fuse_activations, pack_linears
+from probing.scoring.precision import full_float32
 from probing.scoring.tokenizing import Tokenizing
 from probing.scoring.workers import batch_map, batches_to_fill
 from stimuli import InputError
@@ -69,7 +78,7 @@ class Encoder(nn.Module, abc.ABC):
         self.eval()
         batches = list(self.batches(tokens))
         in_threads = self.thread_safe and len(batches) >= batches_to_fill(self.device)
-        with batch_map(self.device, in_threads) as mapped:
+        with full_float32(self.device), batch_map(self.device, in_threads) as mapped:
             parts = ([tokens[at] for at in batch] for batch in batches)
             vectors = torch.cat(list(mapped(self._inferred, parts))).cpu().numpy()
         if not np.isfinite(vectors).all():
@@ -87,17 +96,23 @@ class Encoder(nn.Module, abc.ABC):
 
 class TransformerEncoder(Encoder):
     def __init__(
-        self, checkpoint: Checkpoint, max_tokens: int, trust_remote_code: bool = False
+        self, checkpoint: Checkpoint, max_tokens: int, device: str | None, trust_remote_code: bool
     ) -> None:
         super().__init__()
-        name = checkpoint.location
+        name, place = checkpoint.location, pick_device(device)
         options = {"revision": checkpoint.commit, "trust_remote_code": trust_remote_code}
         with loading(name):
+            refuse_adapter(name, checkpoint.commit)
             config = transformers.AutoConfig.from_pretrained(name, **options)
             # Dropping attention weights rules out the fused kernel, which slows training by half.
             config.update({key: 0.0 for key in _ATTENTION_DROPOUT if hasattr(config, key)})
             self.network, report = transformers.AutoModel.from_pretrained(
-                name, config=config, dtype=torch.float32, output_loading_info=True, **options
+                name,
+                config=config,
+                dtype=torch.float32,
+                use_kernels=False,
+                output_loading_info=True,
+                **options,
             )
             self.tokenizer = transformers.AutoTokenizer.from_pretrained(name, **options)
         checkpoint.check_unchanged()
@@ -109,6 +124,8 @@ class TransformerEncoder(Encoder):
         self.max_tokens = min(max_tokens, window_of(self.network) or max_tokens)
         self.identity = f"{checkpoint.identity}/{self.max_tokens}"
         self.text = Tokenizing(self.tokenizer)
+        tokens = random_tokens(self.network, self.tokenizer, 4, 70)
+        check_device(name, self.network.to(place), tokens, may_move=not device)
 
     def tokenize(self, texts: Texts) -> tuple[list[np.ndarray], np.ndarray]:
         opening, closing = self.text.opening, self.text.closing
@@ -127,11 +144,12 @@ class TransformerEncoder(Encoder):
         self.eval().requires_grad_(False)
         trial = self.tokenize(["A robin is a bird, and so is a penguin."])[0]
         expected = self.embed(trial)
-        pack_linears(self.network)
-        with contextlib.ExitStack() as undo:
-            fuse_activations(self.network, undo)
-            if np.allclose(self.embed(trial), expected, atol=1e-4):
-                undo.pop_all()
+        for shortcut in (pack_linears, fuse_activations):
+            # It may fail in any way on an architecture or a PyTorch that it does not fit.
+            with contextlib.suppress(Exception), contextlib.ExitStack() as undo:
+                shortcut(self.network, undo)
+                if np.allclose(self.embed(trial), expected, atol=1e-4):
+                    undo.pop_all()
         self.thread_safe = is_thread_safe(self.network.config)
         return self
 

@@ -41,7 +41,7 @@ class FineTuning:
         )
         self._weights = [*encoder.requires_grad_().parameters(), *self._head]
         self._optimizer = torch.optim.Adam(
-            self._weights, recipe.learning_rate, fused=self._device.type != "mps"
+            self._weights, recipe.learning_rate, fused=self._device.type in ("cpu", "cuda")
         )
         self._best = [weight.detach().cpu().clone() for weight in self._weights]
         for table in encoder.modules():

@@ -17,7 +17,6 @@ from probing.classifier.workspace import Workspace
 from probing.progress import tracked
 from probing.scoring.cache import digest
 from probing.scoring.checkpoint import find_checkpoint
-from probing.scoring.devices import pick_device
 from probing.scoring.opening import split_revision
 
 TEXTS_AT_ONCE = 256
@@ -31,9 +30,8 @@ class Fitted(NamedTuple):
 
 
 def open_encoder(recipe: Recipe, device: str | None) -> TransformerEncoder:
-    place = pick_device(device)
     checkpoint = find_checkpoint(*split_revision(recipe.model, recipe.revision))
-    return TransformerEncoder(checkpoint, recipe.max_tokens, recipe.trust_remote_code).to(place)
+    return TransformerEncoder(checkpoint, recipe.max_tokens, device, recipe.trust_remote_code)
 
 
 def content_hash(examples: Examples) -> str:

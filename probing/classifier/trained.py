@@ -19,7 +19,6 @@ from probing.classifier.measures import tau
 from probing.folders import moved_if_free, numbered, read_versioned, writable_folder, write_json
 from probing.progress import tracked
 from probing.scoring.checkpoint import Checkpoint
-from probing.scoring.devices import pick_device
 from probing.scoring.loading import loading
 from stimuli import InputError
 from stimuli.drafts import scratch_in
@@ -66,15 +65,16 @@ class Classifier:
         trust_remote_code: bool = False,
     ) -> None:
         folder = Path(folder).expanduser()
-        self.summary, place = read_summary(folder), pick_device(device)
+        self.summary = read_summary(folder)
         try:
             arrays = load_file(folder / _HEAD)
         except (OSError, SafetensorError) as error:
             raise InputError(f"{folder / _HEAD} cannot be read: {error}") from None
         self._linear, self._seen = Linear(arrays["weight"], arrays["bias"]), arrays["seen"]
         checkpoint = Checkpoint(str(folder / _ENCODER), "")
-        encoder = TransformerEncoder(checkpoint, self.summary["max_tokens"], trust_remote_code)
-        self._encoder = encoder.to(place).for_inference()
+        self._encoder = TransformerEncoder(
+            checkpoint, self.summary["max_tokens"], device, trust_remote_code
+        ).for_inference()
 
     def score(self, texts: Texts) -> pd.DataFrame:
         """A row a text: `tau_<concept>` for each concept, `in_training` and `was_cut`."""

@@ -5,12 +5,20 @@ import torch
 from stimuli import InputError
 
 _SHARE_FOR_WEIGHTS = 0.8
+# Before it, short texts and half precision: pytorch/pytorch 163597, 170837, 181133 and 195910.
+_SOUND_MPS = "2.14"
 
 
 def pick_device(name: str | None) -> torch.device:
+    has_mps, sound_mps = torch.backends.mps.is_available(), torch.__version__ >= _SOUND_MPS
+    if has_mps and not sound_mps and (name or "").lower().startswith("mps"):
+        raise InputError(
+            f"PyTorch {torch.__version__} can compute attention wrongly on MPS. "
+            f"Upgrade it to {_SOUND_MPS} or later, or use --device cpu."
+        )
     counts = {
         "cuda": torch.cuda.device_count(),
-        "mps": int(torch.backends.mps.is_available()),
+        "mps": int(has_mps and sound_mps),
         "cpu": 1,
     }
     present = [kind for kind, count in counts.items() if count]
@@ -21,10 +29,7 @@ def pick_device(name: str | None) -> torch.device:
     return torch.device(f"{kind}:{index}" if index and kind == "cuda" else kind)
 
 
-def must_spread(device: torch.device, weight_bytes: int) -> bool:
-    """A numbered GPU is the user's choice, so only plain `cuda` may spill onto others."""
-    if device.type != "cuda" or device.index is not None:
-        return False
+def overflows_a_gpu(weight_bytes: int) -> bool:
     return weight_bytes > _SHARE_FOR_WEIGHTS * torch.cuda.mem_get_info()[0]
 
 

@@ -7,15 +7,18 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any, Self
 
+import accelerate
+import numpy as np
 import torch
 import transformers
 from transformers.models.auto import modeling_auto
 
 from probing.scoring.checkpoint import Checkpoint
-from probing.scoring.devices import must_spread, pick_device
+from probing.scoring.device_check import check_device
+from probing.scoring.devices import overflows_a_gpu, pick_device
 from probing.scoring.engine import Facts, Settings, Unfit
 from probing.scoring.families import is_known
-from probing.scoring.precision import in_precision
+from probing.scoring.precision import coarsest_dtype, in_precision
 from stimuli import InputError
 
 _AUTO_CLASSES = {"masked": "AutoModelForMaskedLM", "causal": "AutoModelForCausalLM"}
@@ -31,19 +34,26 @@ class LanguageModel:
     """A model's config and tokenizer, with its weights loaded on first use."""
 
     def __init__(
-        self, name: str, config: Any, tokenizer: Any, kind: str, load: Callable[[], Any]
+        self,
+        name: str,
+        config: Any,
+        tokenizer: Any,
+        kind: str,
+        settings: Settings,
+        load: Callable[[], Any],
     ) -> None:
         check_tokenizer(name, tokenizer)
         if kind == "masked" and tokenizer.mask_token_id is None:
             raise InputError(f"{name} is a masked model, but its tokenizer has no mask token")
         self.name, self.config, self.tokenizer, self.kind = name, config, tokenizer, kind
-        self._load = load
+        self.start_token, self._settings, self._load = settings.start_token, settings, load
 
     @classmethod
     def from_checkpoint(cls, checkpoint: Checkpoint, settings: Settings) -> Self:
         name, device = checkpoint.location, pick_device(settings.device)
         options = {"revision": checkpoint.commit, "trust_remote_code": settings.trust_remote_code}
         with loading(name):
+            refuse_adapter(name, checkpoint.commit)
             config = transformers.AutoConfig.from_pretrained(name, **options)
             kind = _kind(name, config)
             tokenizer = transformers.AutoTokenizer.from_pretrained(name, config=config, **options)
@@ -53,7 +63,7 @@ class LanguageModel:
             checkpoint.check_unchanged()
             return network
 
-        return cls(name, config, tokenizer, kind, load)
+        return cls(name, config, tokenizer, kind, settings, load)
 
     @classmethod
     def from_loaded(cls, model: Any, tokenizer: Any, settings: Settings) -> Self:
@@ -76,7 +86,7 @@ class LanguageModel:
         own = in_precision(copy.deepcopy(model).eval(), getattr(torch, settings.dtype))
         if settings.device:
             own.to(pick_device(settings.device))
-        return cls(name, own.config, copy.deepcopy(tokenizer), kind, lambda: own)
+        return cls(name, own.config, copy.deepcopy(tokenizer), kind, settings, lambda: own)
 
     @property
     def network(self) -> Any:
@@ -89,12 +99,39 @@ class LanguageModel:
     @functools.cached_property
     def _loaded(self) -> tuple[Any, Facts]:
         network = self._load().requires_grad_(False)
+        tokens = random_tokens(network, self.tokenizer, 4, 70)
+        check_device(self.name, network, tokens, may_move=not self._settings.device)
         parameters = sum(weight.numel() for weight in network.parameters())
         return network, Facts(self.kind, parameters, self.config.model_type)
 
     @property
     def window(self) -> int | None:
         return window_of(self.network)
+
+    @functools.cached_property
+    def dtype(self) -> torch.dtype:
+        return coarsest_dtype(self.network)
+
+    def random_tokens(self, rows: int, width: int) -> np.ndarray:
+        return random_tokens(self.network, self.tokenizer, rows, width)
+
+
+def random_tokens(network: Any, tokenizer: Any, rows: int, width: int) -> np.ndarray:
+    """Ordinary ones, for a trial."""
+    vocabulary = min(len(tokenizer), network.get_input_embeddings().weight.shape[0], 5000)
+    ordinary = np.setdiff1d(np.arange(vocabulary), tokenizer.all_special_ids)
+    return np.random.default_rng(0).choice(
+        ordinary, (rows, min(width, window_of(network) or width))
+    )
+
+
+def refuse_adapter(name: str, commit: str | None) -> None:
+    """transformers would apply it or not, by whether peft happens to be installed."""
+    if transformers.utils.find_adapter_config_file(name, revision=commit):
+        raise InputError(
+            f"{name} holds both a model and an adapter, so it could mean either. Move "
+            "adapter_config.json out to use the model alone, or save the two merged."
+        )
 
 
 def check_tokenizer(name: str, tokenizer: Any) -> None:
@@ -136,29 +173,42 @@ def _load_weights(
     name: str, config: Any, kind: str, device: torch.device, dtype: str, options: dict[str, Any]
 ) -> Any:
     auto_class, precision = getattr(transformers, _AUTO_CLASSES[kind]), getattr(torch, dtype)
+    # What is to stay in float32 must not be rounded on the way in.
+    mixed = precision != torch.float32 and is_known(config)
     with loading(name):
-        spread = False
-        if device.type == "cuda":
-            with torch.device("meta"):
-                outline = auto_class.from_config(
-                    config, trust_remote_code=options["trust_remote_code"]
-                )
-            weights = in_precision(outline, precision).parameters()
-            spread = must_spread(device, sum(weight.nbytes for weight in weights))
-        # What is to stay in float32 must not be rounded on the way in.
-        mixed = precision != torch.float32 and is_known(config) and not spread
+        # A numbered GPU is the user's choice, so only plain `cuda` may spill onto others.
+        spread = device == torch.device("cuda") and _may_overflow(auto_class, config, precision)
+        placement = None if mixed or device.type == "cpu" else "auto" if spread else device
         model, report = auto_class.from_pretrained(
             name,
             dtype="auto" if mixed else precision,
-            device_map="auto" if spread else None if mixed or device.type == "cpu" else device,
+            device_map=placement,
+            use_kernels=False,  # they come from the hub at any revision, and round their own way
             output_loading_info=True,
             **options,
         )
-        if mixed:
-            in_precision(model, precision).to(device)
+        if mixed:  # rounded before it is placed, so that free memory never changes a score
+            in_precision(model, precision)
+            model = _spread(model) if spread else model.to(device)
     if missing := sorted(report["missing_keys"]):
         raise Unfit(f"{name} {_NO_HEAD}: weights such as {missing[0]} would be random.")
     return model.eval()
+
+
+def _may_overflow(auto_class: Any, config: Any, precision: torch.dtype) -> bool:
+    if auto_class.__name__ in getattr(config, "auto_map", {}):
+        return True  # an outline would run the model's own code from its latest revision
+    with torch.device("meta"):
+        outline = in_precision(auto_class.from_config(config), precision)
+    return overflows_a_gpu(sum(weight.nbytes for weight in outline.parameters()))
+
+
+def _spread(network: Any) -> Any:
+    whole = {"no_split_module_classes": list(network._no_split_modules)}
+    memory = accelerate.utils.get_balanced_memory(network, **whole)
+    return accelerate.dispatch_model(
+        network, accelerate.infer_auto_device_map(network, memory, **whole)
+    )
 
 
 @contextlib.contextmanager

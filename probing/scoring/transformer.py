@@ -8,6 +8,7 @@ import numpy as np
 from probing.scoring.encoding import Encoded, Encoder
 from probing.scoring.engine import Facts, Piece, Rule, Score
 from probing.scoring.loading import LanguageModel
+from probing.scoring.precision import full_float32
 from stimuli import Cloze
 
 
@@ -22,8 +23,17 @@ class TransformerEngine(abc.ABC):
     ) -> Iterator[dict[int, np.ndarray]]:
         """The log-probabilities of targets' tokens, by position, a batch's worth at a time."""
 
+    def _in_float32(
+        self, clozes: Sequence[Cloze], encoded: list[Encoded], rule: Rule
+    ) -> Iterator[dict[int, np.ndarray]]:
+        with full_float32(self.model.network.device):
+            yield from self.token_logprobs(clozes, encoded, rule)
+
     def facts(self) -> Facts:
-        return self.model.facts
+        if self.model.kind == "masked":
+            return self.model.facts
+        names = self.model.tokenizer.convert_ids_to_tokens(self.encoder.opening)
+        return self.model.facts._replace(start_token="".join(names))
 
     def spell(self, words: Sequence[str]) -> list[Score]:
         return self.encoder.spell(words)
@@ -35,12 +45,12 @@ class TransformerEngine(abc.ABC):
                 at: Score(float(found.sum()), len(found), encoded[at].n_unknown)
                 for at, found in part.items()
             }
-            for part in self.token_logprobs(clozes, encoded, rule)
+            for part in self._in_float32(clozes, encoded, rule)
         )
 
     def pieces(self, clozes: Sequence[Cloze], rule: Rule) -> Iterator[dict[int, list[Piece]]]:
         encoded = self.encoder.encode(clozes, rule)
-        for part in self.token_logprobs(clozes, encoded, rule):
+        for part in self._in_float32(clozes, encoded, rule):
             logprobs = (found.tolist() for found in part.values())
             pieces = self.encoder.pieces([clozes[at] for at in part], rule, logprobs)
             yield dict(zip(part, pieces, strict=True))
