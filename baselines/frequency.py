@@ -14,3 +14,8 @@ def zipf_frequencies(phrases: Iterable[str], language: str) -> list[float] | Non
         return [wordfreq.zipf_frequency(phrase, code) for phrase in phrases]
     except ImportError:  # Chinese, Japanese and Korean need wordfreq[cjk]
         return None
+
+
+def no_frequencies(language: str) -> str:
+    remedy = ' Run: pip install "wordfreq[cjk]"' if language[:2] in ("zh", "ja", "ko") else ""
+    return f"There are no word frequencies for the language {language!r}.{remedy}"

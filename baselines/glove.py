@@ -1,6 +1,7 @@
 """Word vectors, from a file in GloVe's text format."""
 
 import collections
+import hashlib
 import os
 from collections.abc import Iterable
 from pathlib import Path
@@ -18,6 +19,10 @@ _WORDS = 20_000
 class Glove(NamedTuple):
     ids: dict[str, int]
     vectors: np.ndarray
+
+    @property
+    def checksum(self) -> str:
+        return hashlib.sha256(" ".join(self.ids).encode() + self.vectors.tobytes()).hexdigest()
 
 
 def read_glove(name: str | os.PathLike[str], texts: Iterable[str]) -> Glove:

@@ -4,27 +4,27 @@ import pkgutil
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from probing.classifier.comparing import compare_classifiers as compare_classifiers
-    from probing.classifier.trained import Classifier as Classifier
-    from probing.classifier.training import score_out_of_fold as score_out_of_fold
-    from probing.classifier.training import train_classifier as train_classifier
-    from probing.report.building import write_report as write_report
-    from probing.running import run as run
-    from probing.runs import load_run as load_run
-    from probing.scoring.opening import load_scorer as load_scorer
-    from probing.sweep.sweeping import run_sweep as run_sweep
+    from probing.classifier.classifier import Classifier as Classifier
+    from probing.classifier.compare import compare_classifiers as compare_classifiers
+    from probing.classifier.out_of_fold import score_out_of_fold as score_out_of_fold
+    from probing.classifier.train import train_classifier as train_classifier
+    from probing.models.scorer import load_scorer as load_scorer
+    from probing.report.write import write_report as write_report
+    from probing.runs.folder import load_run as load_run
+    from probing.runs.run import run as run
+    from probing.sweep.sweep import run_sweep as run_sweep
 
 # Imported on first use, so that `probe --help` waits for nothing.
 _HOMES = {
-    "Classifier": "classifier.trained",
-    "compare_classifiers": "classifier.comparing",
-    "load_run": "runs",
-    "load_scorer": "scoring.opening",
-    "run": "running",
-    "run_sweep": "sweep.sweeping",
-    "score_out_of_fold": "classifier.training",
-    "train_classifier": "classifier.training",
-    "write_report": "report.building",
+    "Classifier": "classifier.classifier",
+    "compare_classifiers": "classifier.compare",
+    "load_run": "runs.folder",
+    "load_scorer": "models.scorer",
+    "run": "runs.run",
+    "run_sweep": "sweep.sweep",
+    "score_out_of_fold": "classifier.out_of_fold",
+    "train_classifier": "classifier.train",
+    "write_report": "report.write",
 }
 __all__ = list(_HOMES)
 

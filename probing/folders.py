@@ -10,6 +10,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from stimuli import InputError
 
 CHECKSUMS = "checksums"
@@ -67,6 +69,10 @@ def keep(draft: Path, folder: Path, record: str, content: dict[str, Any]) -> dic
 def checksum(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def table_checksum(table: pd.DataFrame) -> str:
+    return hashlib.sha256(table.to_csv(index=False, lineterminator="\n").encode()).hexdigest()
 
 
 def write_record(path: Path, content: dict[str, Any], sums: dict[str, str]) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import logging
 import signal
 import sys
 
@@ -13,3 +14,12 @@ def prepare_process() -> None:
     atexit.register(gc.freeze)
     # As after Ctrl-C, scores are then saved, drafts removed and other processes stopped.
     signal.signal(signal.SIGTERM, lambda number, _frame: sys.exit(128 + number))
+
+
+def show_log() -> None:
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("probing").setLevel(logging.INFO)
+
+
+def is_verbose() -> bool:
+    return logging.getLogger("probing").isEnabledFor(logging.INFO)

@@ -158,7 +158,7 @@ def compared(model, tokenizer, clozes: list[Cloze], expected: torch.Tensor) -> t
         tolerance = 5 * (expected - torch.tensor(exact)).abs().max()
     return (
         "right" if worst <= tolerance else "wrong",
-        f"{worst:.0e} {scorer.engine.tuned.shortcuts}",
+        f"{worst:.0e} {scorer.engine.tuner.shortcuts}",
     )
 
 

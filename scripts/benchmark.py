@@ -17,10 +17,10 @@ from peers import SCORERS, Pairs, Scorer
 from workloads import WORKLOADS
 
 from probing import load_scorer
-from probing.scoring.devices import pick_device
-from probing.scoring.engine import Rule
-from probing.scoring.masked import masked_rows
-from probing.scoring.packed import PackedLinear, can_pack
+from probing.models.abilities import Rule
+from probing.models.transformer.devices import pick_device
+from probing.models.transformer.fast.masked import masked_rows
+from probing.models.transformer.linears import PackedLinear, can_pack
 from stimuli import Cloze
 
 CASES = (
@@ -89,8 +89,8 @@ def product_rate(device: torch.device) -> float:
 def needed_operations(name: str, clozes: list[Cloze]) -> float:
     """In linear layers, with no padding and no input or prefix fed twice."""
     engine = load_scorer(name, device="cpu", cache=False).engine
-    model, encoded = engine.model, engine.encoder.encode(clozes, Rule(None))
-    if model.kind == "masked":
+    model, encoded = engine.model, engine.tokenizer.encode(clozes, Rule())
+    if model.is_masked:
         rows = list(masked_rows(encoded, [0] * len(encoded), -1, "original"))
         fed, scored = sum(len(row.ids) for row in rows), len(rows)
     else:
@@ -109,7 +109,7 @@ def compare(
 ) -> None:
     clozes = WORKLOADS[workload](count)
     pairs = [cloze[:2] for cloze in clozes]
-    masked = load_scorer(model, device="cpu", cache=False).facts.kind == "masked"
+    masked = load_scorer(model, device="cpu", cache=False).facts.masks
     ours = ["float32", "bfloat16"] if workload == "induction" and not alone else ["float32"]
     peers = [] if alone else ["minicons"] if masked else list(SCORERS)
     spawn = multiprocessing.get_context("spawn")

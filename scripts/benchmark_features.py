@@ -18,7 +18,7 @@ import click
 import peers
 from features import FEATURES, Job
 
-from probing.scoring.cache import kenlm_folder
+from probing.models.cache import kenlm_folder
 
 # A child of this process would count this one's memory as its own, so a small one stands between.
 _MEASURE = """

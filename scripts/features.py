@@ -15,10 +15,10 @@ import probing
 from baselines.ngram import training
 from baselines.ngram.corpus import blocks_of
 from baselines.ngram.programs import PROGRAMS, find_program
-from probing.scoring.cache import kenlm_folder
-from probing.scoring.chat import as_conversation
-from probing.tasks import induction
-from probing.tasks.task import clozes_in
+from probing.models.cache import kenlm_folder
+from probing.models.transformer.chat import as_conversation
+from probing.tasks import cbi
+from probing.tasks.task import find_task
 from stimuli import Cloze, make_stimuli, write_table
 
 CAUSAL, CHAT = "distilgpt2", "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -50,13 +50,13 @@ def run(task: str, model: str, beside: str, n_items: int) -> Job:
     if task == "bridge":
         table.to_csv("texts.csv")
     elif task == "cbi":
-        _for_peers([request.cloze for request in induction.requests(table)])
+        _for_peers([request.cloze for request in cbi.requests(table)])
     elif task == "rate":
         tokenizer = probing.load_scorer(model).engine.model.tokenizer
         prompts = (as_conversation(tokenizer, Cloze(text, "")).text for text in table["prompt"])
         _for_peers([Cloze(text, answer) for text in prompts for answer in "abcdefg"])
     else:
-        _for_peers(clozes_in(table))
+        _for_peers(find_task(task).clozes(table))
     return Job(
         f"run --model {model} --task {task} {ON_NORMS} --no-cache --out out",
         lambda: probing.run(model, task, **NORMS, cache=False, out="out"),
@@ -140,11 +140,13 @@ def report(n_runs: int) -> Job:
 def classifier(step: str, n_texts: int) -> Job:
     workloads.documents(n_texts).to_csv("texts.csv", index=False)
     vectors = f"sentence_vectors {ENCODER} 4 texts.csv"
-    train = functools.partial(probing.train_classifier, model=ENCODER, epochs=1)
-    command = f"classifier train texts.csv --model {ENCODER} --epochs 1 --out out"
+    train = functools.partial(probing.train_classifier, model=ENCODER)
+    command = f"classifier train texts.csv --model {ENCODER} --out out"
     if step == "train":
         return Job(
-            command, lambda: train("texts.csv", "out"), f"padded_training {ENCODER} texts.csv"
+            f"{command} --epochs 1",
+            lambda: train("texts.csv", "out", epochs=1),
+            f"padded_training {ENCODER} texts.csv",
         )
     if step == "frozen":
         return Job(f"{command} --frozen", lambda: train("texts.csv", "out", frozen=True), vectors)

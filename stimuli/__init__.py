@@ -2,8 +2,8 @@
 
 from stimuli.cloze import Cloze
 from stimuli.errors import InputError
-from stimuli.making import make_stimuli
 from stimuli.norms import load_norms
+from stimuli.stimulus_set import make_stimuli
 from stimuli.tables import write_table
 
 __all__ = ["Cloze", "InputError", "load_norms", "make_stimuli", "write_table"]

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import difflib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from collections.abc import Hashable
+    from collections.abc import Collection, Hashable, Sequence
 
     import pandas as pd
 
@@ -40,6 +41,16 @@ def refuse_first(table: pd.DataFrame, faulty: pd.Series, cause: str) -> None:
     if faulty.any():
         position = int(faulty.to_numpy().argmax())
         raise row_error(table, table.index[position], cause.format_map(table.iloc[position]))
+
+
+def unknown_name(kind: str, name: str, known: Collection[str]) -> InputError:
+    near = "".join(f" Did you mean {one!r}?" for one in difflib.get_close_matches(name, known, 1))
+    return InputError(f"there is no {kind} {name!r}.{near} The {kind}s are {', '.join(known)}.")
+
+
+def listed(words: Sequence[str], most: int = 8) -> str:
+    rest = f" and {len(words) - most:,} more" if len(words) > most else ""
+    return ", ".join(words[:most]) + rest
 
 
 def missing_extra(package: str, extra: str) -> InputError:

@@ -3,7 +3,6 @@
 import functools
 import os
 import re
-import tomllib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,83 +11,56 @@ from stimuli.cloze import Cloze
 from stimuli.errors import InputError
 from stimuli.norms import DATA
 from stimuli.nouns import NOUN_TYPES, Lexicon, Noun
-from stimuli.tables.formats import read_text
+from stimuli.toml_files import read_toml
 
 _SLOT = re.compile(r"\{([^{}]*)\}")
 _TARGET = re.compile(r"([^][]*)\[([^][]+)\]([^][]*)")
-_ANY = "*"
-# A dict gives the keys allowed, a list its members, and a tuple the alternatives.
-_SHAPE = {
-    "language": str,
-    "tsv": {"sentences": [str]},
-    "cbi": {
-        "premise": str,
-        "conclusion": str,
-        "default_controls": [str],
-        "words": {_ANY: [str]},
-        "frames": [{"predicate": str, "words": (str, [str]), "only": [str], "except": [str]}],
-    },
-    "bridge": {"frames": [str]},
-    "twoway": {"verification": [str], "generation": [str], "prior": [str]},
-    "rate": {"prompts": [str], "scale": [str]},
-    "categories": {_ANY: {_ANY: str}},
-}
 
 
 class Templates(NamedTuple):
+    """One task's."""
+
     source: str
-    sections: Mapping[str, Any]
+    task: str
+    section: Mapping[str, Any]
+    language: str
     lexicon: Lexicon
 
-    def need(self, task: str, key: str) -> Any:
-        if key not in self.sections.get(task, {}):
-            raise InputError(f"{self.source}: the task {task} needs `{key}` under [{task}]")
-        return self.sections[task][key]
+    def need(self, key: str) -> Any:
+        if not self.section.get(key):
+            raise InputError(
+                f"{self.source}: the task {self.task} needs `{key}` under [{self.task}]"
+            )
+        return self.section[key]
 
 
-def load_templates(path: str | os.PathLike[str] | None = None) -> Templates:
-    """The built-in English templates with the file's keys laid over them, or another language."""
-    own = {} if path is None else _read(Path(path).expanduser())
-    is_english = re.split("[-_]", own.get("language", "en").lower())[0] in ("en", "english")
-    sections = _overlay(_read(DATA / "english.toml"), own) if is_english else own
-    return Templates(str(path or "english"), sections, Lexicon(is_english, sections["categories"]))
+def load_templates(
+    path: str | os.PathLike[str] | None,
+    task: str,
+    english: Mapping[str, object],
+    keys: Mapping[str, Mapping[str, object]],
+) -> Templates:
+    """The English templates with the file's keys laid over them, or the file's in another language.
+
+    `keys` gives the type of each key of each task, since one file may serve several.
+    """
+    given = {} if path is None else _read_checked(Path(path).expanduser(), keys)
+    language = given.get("language", "en")
+    is_english = re.split("[-_]", language.lower())[0] in ("en", "english")
+    if is_english:
+        given = _overlay(read_toml(DATA / "english.toml") | {task: english}, given)
+    lexicon = Lexicon(is_english, given["categories"])
+    return Templates(str(path or "english"), task, given.get(task, {}), language, lexicon)
 
 
-def _read(path: Path) -> dict[str, Any]:
-    if not path.is_file():
-        raise InputError(f"{path}: there is no such file")
-    try:
-        sections = tomllib.loads(read_text(path))
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{path}: this is not TOML. {error}") from None
-    if fault := _fault(sections, _SHAPE, ""):
-        raise InputError(f"{path}: {fault}")
+def _read_checked(path: Path, keys: Mapping[str, Mapping[str, object]]) -> dict[str, Any]:
+    shared = {"language": str, "categories": dict[str, dict[str, str]]}
+    sections = read_toml(path, {**shared, **keys})
     categories = {name.lower(): forms for name, forms in sections.get("categories", {}).items()}
     for name, forms in categories.items():
         if not {forms.get("noun_type", "count"), forms.get("items", "count")} <= set(NOUN_TYPES):
             raise InputError(f"{path}: {name}'s noun types must be {' or '.join(NOUN_TYPES)}")
     return {**sections, "categories": categories}
-
-
-def _fault(value: Any, shape: Any, where: str) -> str | None:
-    if isinstance(shape, tuple):
-        faults = [_fault(value, alternative, where) for alternative in shape]
-        return faults[-1] if all(faults) else None
-    if shape is str:
-        return None if isinstance(value, str) else f"`{where}` must be text in quotation marks"
-    if isinstance(shape, list):
-        if not (isinstance(value, list) and value):
-            return f"`{where}` must be a list with something in it"
-        return next(filter(None, (_fault(member, shape[0], where) for member in value)), None)
-    if not isinstance(value, dict):
-        return f"`{where}` must be a table"
-    for key, member in value.items():
-        inner = f"{where}.{key}".lstrip(".")
-        if key not in shape and _ANY not in shape:
-            return f"`{inner}` is not a setting. Those here are {', '.join(shape)}."
-        if fault := _fault(member, shape.get(key, shape.get(_ANY)), inner):
-            return fault
-    return None
 
 
 def _overlay(base: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:

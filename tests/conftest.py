@@ -8,7 +8,7 @@ from hypothesis import settings
 
 from baselines.ngram.programs import are_built
 from probing.cli import main
-from probing.scoring.cache import kenlm_folder
+from probing.models.cache import kenlm_folder
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
@@ -23,7 +23,7 @@ def _own_folders(tmp_path, monkeypatch):
 @pytest.fixture(autouse=True)
 def _always_tuned(monkeypatch):
     """Or the tests' short texts would never reach the short cuts."""
-    monkeypatch.setattr("probing.scoring.fast._TOKENS_WORTH_TUNING", 0)
+    monkeypatch.setattr("probing.models.transformer.fast.engine._TOKENS_WORTH_TUNING", 0)
 
 
 _REFERENCE = (

@@ -7,7 +7,7 @@ from scipy import stats
 
 from probing.analysis.confounds import adjust
 from probing.analysis.correlations import agreement, partial_rho, spearman
-from probing.tasks import induction
+from probing.tasks.cbi import Induction
 
 
 def items_with(n, rho, seed=0, categories=4):
@@ -15,6 +15,7 @@ def items_with(n, rho, seed=0, categories=4):
         np.random.default_rng(seed).multivariate_normal([0, 0], [[1, rho], [rho, 1]], n).T
     )
     names = {"item": np.arange(n).astype(str), "category": (np.arange(n) % categories).astype(str)}
+    names |= {"name": names["item"], "group": names["category"]}
     return pd.DataFrame(names).assign(score=score, rating=typicality, typicality=typicality)
 
 
@@ -104,10 +105,10 @@ def test_cells_that_cannot_be_fitted_are_left_out_and_counted():
     noise = np.random.default_rng(0).normal(0, 1e-6, 30)
     explained = cell(30, "are mimsy").assign(score=lambda table: table.control_score + 3 + noise)
     unfit = pd.concat([cell(7, "can wif"), explained])
-    found = induction.analyse(pd.concat([cell(30), unfit]), 0)
+    found = Induction().analyse(pd.concat([cell(30), unfit]), 0)
     assert (found.figures["n_cells"], found.figures["n_cells_left_out"]) == (3, 2)
-    assert found.figures["rho"] == induction.analyse(cell(30), 0).figures["rho"]
-    none_left = induction.analyse(unfit, 0).figures
+    assert found.figures["rho"] == Induction().analyse(cell(30), 0).figures["rho"]
+    none_left = Induction().analyse(unfit, 0).figures
     assert none_left["rho"] is None
     assert "fewer than 8 items" in none_left["why_undefined"]
     assert "rounding noise" in none_left["why_undefined"]

@@ -9,8 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from probing import load_scorer
-from probing.scoring.engine import DTYPES, PLL_RULES
-from probing.scoring.families import KNOWN_FAMILIES
+from probing.models import DTYPES, PLL_RULES
+from probing.models.transformer.families import KNOWN_FAMILIES
 from stimuli import Cloze, make_stimuli
 from tests.tiny import CAUSAL, MASKED, plain_score, tiny
 
@@ -55,7 +55,7 @@ def test_tuned_equals_plain(family, clozes, budget, side, pll):
     assert scorer.score(clozes, pll)["logprob"].tolist() == pytest.approx(expected, abs=3e-4)
     backwards = scorer.score(clozes[::-1], pll)["logprob"].tolist()
     assert backwards == pytest.approx(expected[::-1], abs=3e-4)
-    shortcuts = scorer.engine.tuned.shortcuts
+    shortcuts = scorer.engine.tuner.shortcuts
     assert ("trees" in shortcuts) == (family in CAUSAL.keys() - NO_TREES)
     if family in KNOWN_FAMILIES:
         assert {"head", "activations", "last block"} <= set(shortcuts)
@@ -64,13 +64,13 @@ def test_tuned_equals_plain(family, clozes, budget, side, pll):
 
 @pytest.mark.parametrize(("family", "pll"), [("gpt2", None), ("bert", "original")])
 def test_a_model_is_tuned_once_enough_has_been_asked(family, pll, monkeypatch):
-    monkeypatch.setattr("probing.scoring.fast._TOKENS_WORTH_TUNING", 10)
+    monkeypatch.setattr("probing.models.transformer.fast.engine._TOKENS_WORTH_TUNING", 10)
     model, tokenizer = tiny(family)
     scorer, cloze = load_scorer(model, tokenizer=tokenizer), Cloze("A robin is a", "bird")
     expected = plain_score(model, tokenizer, cloze, pll)
     for tuned in (False, True, True):
         assert scorer.score([cloze], pll)["logprob"][0] == pytest.approx(expected, abs=1e-4)
-        assert bool(scorer.engine.tuned.shortcuts) == tuned
+        assert bool(scorer.engine.tuner.shortcuts) == tuned
 
 
 def test_every_known_family_is_tested():
@@ -121,7 +121,7 @@ def test_rotary_embeddings_that_change_with_length_stay_on_one_thread():
     expected = [plain_score(model, tokenizer, cloze) for cloze in clozes]
     scorer = load_scorer(model, tokenizer=tokenizer)
     assert scorer.score(clozes)["logprob"].tolist() == pytest.approx(expected, abs=3e-4)
-    assert not scorer.engine.tuned.thread_safe
+    assert not scorer.engine.tuner.thread_safe
 
 
 @pytest.mark.parametrize(
@@ -141,7 +141,7 @@ def test_half_precision_is_close_and_skips_unproven_shortcuts(family, dtype):
     scores = scorer.score(clozes, pll)["logprob"].tolist()
     assert scores == pytest.approx(expected, abs=0.05)
     assert scores != pytest.approx(expected, abs=1e-5)
-    assert ("head" in scorer.engine.tuned.shortcuts) == (family != "bloom")
+    assert ("head" in scorer.engine.tuner.shortcuts) == (family != "bloom")
     assert scorer.facts.parameters == model.num_parameters()
 
 

@@ -11,8 +11,9 @@ import numpy as np
 import pytest
 
 from probing import load_run, load_scorer, run
-from probing.scoring import cache, checkpoint, scorer
-from probing.scoring.fast import FastEngine
+from probing.models import cache, checkpoint, scorer
+from probing.models.abilities import Clozes
+from probing.models.transformer.fast.engine import FastEngine
 from stimuli import Cloze, InputError
 from tests.tiny import save_tiny
 
@@ -44,7 +45,7 @@ def test_only_what_is_missing_is_scored(tiny_causal, scored):
     # A causal model sees neither the suffix nor the rule for masks.
     same = again.score([cloze._replace(suffix="!") for cloze in CLOZES[:4]], "original")
     assert same.equals(first[:4])
-    assert "engine" not in vars(again)
+    assert not any(isinstance(made, FastEngine) for made in again.model._made.values())
     again.score(CLOZES)
     assert len(scored) == 6
 
@@ -57,15 +58,18 @@ def test_other_settings_never_get_old_scores(tiny_masked, scored, monkeypatch):
     load_scorer(tiny_masked).score([Cloze("A:", "bird", "!")])
     load_scorer(tiny_masked, dtype="bfloat16").score(one)
     load_scorer(tiny_masked, cache=False).score(one)
-    monkeypatch.setattr(scorer, "RULES_VERSION", -1)
+    monkeypatch.setattr("importlib.metadata.version", lambda _name: "99")
     load_scorer(tiny_masked).score(one)
     assert len(scored) == 7
 
 
 def test_another_commit_never_gets_old_scores(monkeypatch):
     monkeypatch.setattr(checkpoint, "_hub_commit", lambda _name, revision: f"commit-of-{revision}")
-    assert load_scorer("a/b@one").identity == load_scorer("a/b", revision="one").identity
-    assert load_scorer("a/b@one").identity != load_scorer("a/b@two").identity
+    one, same, other = (
+        load_scorer(name, revision=revision).model.settings(Clozes).cache_key("")
+        for name, revision in (("a/b@one", None), ("a/b", "one"), ("a/b@two", None))
+    )
+    assert one == same != other
 
 
 @pytest.mark.parametrize("rehash_below", [0, 10**9])

@@ -14,13 +14,14 @@ from scipy import stats
 
 from probing import Classifier, compare_classifiers, score_out_of_fold, train_classifier
 from probing.analysis.pearson import pearson
-from probing.classifier import encoders, finetuning
+from probing.classifier import fine_tuning
 from probing.classifier.examples import from_labels
 from probing.classifier.linear import best_fit
 from probing.classifier.measures import exemplar, prototype, tau
 from probing.classifier.splits import folds
-from probing.scoring.cache import scores_folder
-from probing.scoring.packed import training_on_onednn
+from probing.models.cache import scores_folder
+from probing.models.transformer.encoder import Encoder
+from probing.models.transformer.linears import training_on_onednn
 from stimuli import InputError
 from tests.books import WORDS, books
 from tests.tiny import save_tiny, tiny
@@ -110,7 +111,7 @@ def test_gradients_on_onednn_are_pytorchs():
 
 def test_stopped_training_resumes_to_the_same_weights(encoder, monkeypatch):
     unbroken = train_classifier(LABELLED, "unbroken", model=encoder, **QUICK)
-    steps, step = [], finetuning.FineTuning._train
+    steps, step = [], fine_tuning.FineTuning._train
 
     def counted(self, *arguments):
         steps.append(self._step)
@@ -118,8 +119,8 @@ def test_stopped_training_resumes_to_the_same_weights(encoder, monkeypatch):
             raise KeyboardInterrupt
         step(self, *arguments)
 
-    monkeypatch.setattr(finetuning, "_SAVE_EVERY_SECONDS", 0)
-    monkeypatch.setattr(finetuning.FineTuning, "_train", counted)
+    monkeypatch.setattr(fine_tuning, "_SAVE_EVERY_SECONDS", 0)
+    monkeypatch.setattr(fine_tuning.FineTuning, "_train", counted)
     with pytest.raises(KeyboardInterrupt):
         train_classifier(LABELLED, "resumed", model=encoder, **QUICK)
     assert not Path("resumed").exists()
@@ -144,14 +145,14 @@ def test_groups_and_copies_stay_on_one_side(groups, seed):
 
 
 def test_out_of_fold_scores_embed_each_text_once_and_ignore_their_own_label(encoder, monkeypatch):
-    seen, tokenize = [], encoders.Encoder.embed
+    seen, tokenize = [], Encoder.embed
     monkeypatch.setattr(
-        encoders.Encoder,
+        Encoder,
         "embed",
         lambda self, tokens: seen.extend(tokens) or tokenize(self, tokens),
     )
     scored = score_out_of_fold(LABELLED, 3, model=encoder, frozen=True, concept="mystery")
-    assert len(seen) == len(LABELLED) + 2  # and the trial of the fused layers
+    assert len(seen) == len(LABELLED) + 3  # and the trials of two short cuts
     assert np.corrcoef(scored["tau_Mystery"], books(150)["rating"])[0, 1] > 0.7
     noise = LABELLED.assign(label=np.random.default_rng(0).permutation(list(LABELLED["label"])))
     blind = score_out_of_fold(noise, 3, model=encoder, frozen=True, concept="Mystery")
@@ -197,9 +198,9 @@ def test_a_stored_classifier_of_format_1_opens():
 
 
 def test_compare_gives_every_measure_for_three_fine_tunings(probe, encoder, monkeypatch):
-    tunings, run = [], finetuning.FineTuning.run
+    tunings, run = [], fine_tuning.FineTuning.run
     monkeypatch.setattr(
-        finetuning.FineTuning,
+        fine_tuning.FineTuning,
         "run",
         lambda self, *rest: tunings.append(type(self._encoder).__name__) or run(self, *rest),
     )

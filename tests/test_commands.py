@@ -7,7 +7,8 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from probing import load_run, load_scorer, progress, run, runs
+from probing import load_run, load_scorer, progress, run
+from probing.runs import folder as runs
 from stimuli import Cloze, InputError
 
 pytestmark = pytest.mark.filterwarnings("default")
@@ -199,7 +200,8 @@ def test_bad_input_gets_one_message(probe, tiny_causal, words, message):
     start = "item,category,context,target\nrobin,bird,A robin is a,bird\nemu,bird,"
     Path("empty.csv").write_text(start + "An emu is a,")
     Path("long.csv").write_text(start + "very " * 300 + ",long")
-    shown = probe("run", "--model", tiny_causal, "--task", "tsv", *words, fails=True)
+    model = [] if "--model" in words else ["--model", tiny_causal]
+    shown = probe("run", *model, "--task", "tsv", *words, fails=True)
     assert message in shown.stderr
     assert len(shown.output.splitlines()) == 1
 

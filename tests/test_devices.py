@@ -15,13 +15,14 @@ import transformers
 from torch._subclasses.fake_tensor import FakeTensorMode
 
 from probing import Classifier, load_scorer
-from probing.classifier import finetuning
-from probing.classifier.fitting import open_encoder
+from probing.classifier import fine_tuning
+from probing.classifier.fitter import open_encoder
 from probing.classifier.linear import Linear
 from probing.classifier.recipe import Recipe
-from probing.scoring import device_check, devices, loading
-from probing.scoring.forward import Forward
-from probing.scoring.rows import batches
+from probing.models.abilities import Rule
+from probing.models.transformer import device_check, devices, loading
+from probing.models.transformer.fast.forward import Forward
+from probing.models.transformer.fast.rows import batches
 from stimuli import Cloze, InputError
 from tests.tiny import plain_score, save_tiny, tiny
 
@@ -111,7 +112,7 @@ def test_no_weight_is_left_transposed():
 
 
 class ScaledLinear(torch.nn.Module):
-    """As transformers' FP8 layer: a weight of one byte is used with its scale, and any other bare."""
+    """As transformers' FP8 layer: only a weight of one byte is used with its scale."""
 
     def __init__(self, layer):
         super().__init__()
@@ -227,10 +228,10 @@ def on_meta(monkeypatch):
 def test_scoring_keeps_its_tensors_on_the_device(family, tuned, on_meta, monkeypatch):
     model, tokenizer = tiny(family)
     engine = load_scorer(model, tokenizer=tokenizer).engine
-    encoded = engine.encoder.encode(CLOZES, load_scorer(model, tokenizer=tokenizer).rule())
+    encoded = engine.tokenizer.encode(CLOZES, Rule())
     if tuned:
-        engine.tuned.speed_up()
-    rows = list(engine.tuned.rows(encoded, [0, 1], "original"))
+        engine.tuner.speed_up()
+    rows = list(engine.tuner.rows(encoded, [0, 1], "original"))
     monkeypatch.setattr(torch.Tensor, "numpy", lambda tensor: tensor)
     with on_meta, contextlib.ExitStack() as undo:
         forward = Forward(model.to("meta"))
@@ -250,10 +251,10 @@ def test_scoring_keeps_its_tensors_on_the_device(family, tuned, on_meta, monkeyp
 def test_a_training_step_keeps_its_tensors_on_the_device(tiny_masked, on_meta, monkeypatch):
     recipe, start = Recipe(model=tiny_masked), Linear(np.ones((2, 32)), np.ones(2))
     encoder = open_encoder(recipe, "cpu")
-    batch = finetuning.Batch(encoder.tokenize(["a robin", "a very big bird"])[0], np.eye(2))
+    batch = fine_tuning.Batch(encoder.tokenize(["a robin", "a very big bird"])[0], np.eye(2))
     monkeypatch.setattr(torch.Tensor, "isfinite", lambda _tensor: True)
     with on_meta:
-        tuning = finetuning.FineTuning(encoder.to("meta"), start, recipe)
+        tuning = fine_tuning.FineTuning(encoder.to("meta"), start, recipe)
         tuning._train(batch, 10)
         moments = [state["exp_avg"] for state in tuning._optimizer.state.values()]
         assert {moment.device.type for moment in moments} == {"meta"}

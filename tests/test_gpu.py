@@ -25,7 +25,7 @@ def test_scores(family, dtype, within):
     assert (gpu.score(CLOZES) - cpu.score(CLOZES))["logprob"].abs().max() < within
     assert gpu.engine.model.network.device.type != "cpu"
     if dtype == "float32":
-        assert gpu.engine.tuned.shortcuts == cpu.engine.tuned.shortcuts
+        assert gpu.engine.tuner.shortcuts == cpu.engine.tuner.shortcuts
 
 
 def test_a_classifier_trains_and_scores(tiny_masked):

@@ -17,7 +17,7 @@ CLOZES = [
     ("name", "rules"),
     [
         ("distilgpt2", [None]),
-        ("HuggingFaceTB/SmolLM2-135M", [None]),
+        ("HuggingFaceTB/SmolLM2-135M-Instruct", [None]),
         ("distilroberta-base", ["original", "word-l2r"]),
         ("albert-base-v1", ["original", "word-l2r"]),
     ],
@@ -44,6 +44,6 @@ def test_minicons_says_where_it_cannot_follow_a_rule(tiny_masked):
 
 def test_a_missing_extra_says_how_to_install_it(tiny_masked, monkeypatch):
     monkeypatch.setitem(sys.modules, "minicons", None)
-    monkeypatch.delitem(sys.modules, "probing.scoring.minicons_engine", raising=False)
+    monkeypatch.delitem(sys.modules, "probing.models.transformer.minicons", raising=False)
     with pytest.raises(InputError, match=r'pip install "\.\[minicons\]"'):
         load_scorer(tiny_masked, engine="minicons").score(CLOZES)

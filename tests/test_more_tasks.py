@@ -10,9 +10,9 @@ import torch
 import transformers
 
 from probing import load_scorer, run, run_sweep, write_report
-from probing.analysis.combining import added_variance
+from probing.analysis.across_tasks import added_variance
 from probing.classifier.item_folds import item_examples, item_folds
-from probing.scoring.forward import Forward
+from probing.models.transformer.fast.forward import Forward
 from stimuli import Cloze, InputError, load_norms, make_stimuli
 from tests.test_analysis import items_with
 

@@ -14,6 +14,7 @@ from baselines.ngram import training
 from baselines.ngram.corpus import blocks_of, corpus_files
 from baselines.ngram.words import training_lines, words_of
 from probing import load_scorer, run
+from probing.models.abilities import Clozes
 from stimuli import Cloze, InputError
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -23,7 +24,11 @@ DOCUMENTS = ["A robin is a bird.\xa0Dr. Who isn’t <unk> well-known!", "Möwen 
 
 @pytest.fixture
 def train(probe, kenlm_in_cache):
-    return lambda *words, **options: probe("ngram", "train", "--memory", "300M", *words, **options)
+    def command(*words, **options):
+        memory = [] if "--memory" in words else ["--memory", "300M"]
+        return probe("ngram", "train", *memory, *words, **options)
+
+    return command
 
 
 @pytest.fixture
@@ -87,7 +92,7 @@ def test_scores_follow_the_arpa_file_in_nats(train, name):
     by_word = scorer.score_tokens(clozes, per="word")
     assert by_word["logprob"].tolist() == pytest.approx(own)
     assert by_word["n_unknown"].tolist() == [0, 0, 0, 1, 0, 0]
-    assert scorer.spell(["gull dax", "?"]).to_numpy().tolist() == [[2, 1], [0, 0]]
+    assert scorer.model.spell(Clozes, ["gull dax", "?"]).to_numpy().tolist() == [[2, 1], [0, 0]]
 
 
 def test_a_model_that_is_cut_short_gets_a_message(wikipedia):
@@ -177,5 +182,5 @@ def test_the_frequency_baseline(reference):
     assert result.summary["rho_within"] == pytest.approx(0.07, abs=0.005)
     assert result.items["score"].equals(result.items["frequency"])
     assert result.summary["rho_partial"] is None
-    with pytest.raises(InputError, match="not clozes"):
+    with pytest.raises(InputError, match="gives no scores of clozes"):
         load_scorer("frequency").score([Cloze("A", "bird")])

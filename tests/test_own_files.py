@@ -14,7 +14,7 @@ import psutil
 import pytest
 
 from probing import Classifier, load_run, load_scorer, run, train_classifier, write_report
-from probing.classifier.fitting import Fitter
+from probing.classifier.fitter import Fitter
 from stimuli import Cloze, InputError, write_table
 from tests.books import books
 from tests.cluster import wait_for

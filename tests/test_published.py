@@ -7,7 +7,7 @@ import pytest
 from probing import load_scorer, run
 from probing.analysis import bootstrap
 from probing.analysis.confounds import pooled_r_squared
-from probing.tasks import induction
+from probing.tasks.cbi import Induction
 from stimuli import Cloze, load_norms, make_stimuli
 
 ARGUMENT = ["item", "category", "property"]
@@ -48,7 +48,7 @@ def test_the_induction_analysis(cbi_scores, results, monkeypatch):
     monkeypatch.setattr(bootstrap, "RESAMPLES", 10)
     assert cbi_scores["model"].nunique() == 19
     for name, scores in cbi_scores.groupby("model"):
-        figures = induction.analyse(scores, seed=0).figures
+        figures = Induction().analyse(scores, seed=0).figures
         for key in ("rho", "rho_unadjusted", "rho_levels"):
             assert figures[key] == pytest.approx(results[f"cbi_{key}"][name], abs=1e-3), name
         for key in ("ts_positive", "pos_positive"):

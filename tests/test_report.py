@@ -11,7 +11,7 @@ from playwright.sync_api import sync_playwright
 from scipy import stats
 
 from probing import run, write_report
-from probing.analysis.comparisons import (
+from probing.analysis.across_runs import (
     between_tasks,
     halves,
     paired_tests,
@@ -25,6 +25,7 @@ from tests.test_analysis import items_with
 from tests.tiny import save_tiny
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+TSV = {"task": "tsv", "norms": "rosch1975"}
 HOSTILE = '<img src=x onerror="alert(1)"> $\\frac{$ {{7*7}}'
 
 
@@ -118,11 +119,12 @@ def test_runs_on_a_handful_of_items(tiny_causal, tiny_masked):
 def test_the_published_figures(reference):
     results = pd.read_csv(reference / "misra2021/results.csv", index_col="model").drop("5gram")
     for model, row in results.iterrows():
-        assert [published_rho(model, "tsv"), published_rho(model, "cbi")] == pytest.approx(
-            [row.tsv_rho, row.cbi_rho], abs=6e-4
-        )
-    assert published_rho("openai-community/gpt2", "tsv") == 0.326
-    assert published_rho("someone/gpt2", "tsv") is None
+        assert [
+            published_rho(model, TSV),
+            published_rho(model, TSV | {"task": "cbi"}),
+        ] == pytest.approx([row.tsv_rho, row.cbi_rho], abs=6e-4)
+    assert published_rho("openai-community/gpt2", TSV) == 0.326
+    assert published_rho("someone/gpt2", TSV) is None
     trend, p = size_trend(results["parameters"], results["tsv_rho"])
     assert trend == pytest.approx(0.83, abs=0.005)
     assert p < 0.001
@@ -163,11 +165,11 @@ def test_paired_intervals_agree_with_scipys():
 
 def test_halves_misses_and_agreement():
     items = pd.DataFrame(
-        {"item": list("abcde"), "category": "x", "typicality": range(5), "score": [4, 0, 1, 2, 3]}
+        {"name": list("abcde"), "group": "x", "typicality": range(5), "score": [4, 0, 1, 2, 3]}
     )
     assert halves(items) == (0.5, 0.625)
     assert halves(items, "typicality") == (0.125, 0.875)
-    assert worst_misses(items, 1)[["item", "miss"]].to_numpy().tolist() == [["a", 0.8]]
+    assert worst_misses(items, 1)[["name", "miss"]].to_numpy().tolist() == [["a", 0.8]]
     assert between_tasks(items, items.assign(score=-items.score)[::-1]) == pytest.approx(-1)
 
 

@@ -96,7 +96,7 @@ def test_a_bad_cloze_is_refused_by_row(family, tokenizer, cloze, separator, caus
     scorer, fine = scorer_with(family, tokenizer), Cloze("Birds", "!")
     with pytest.raises(InputError, match=f"row 3: .*{cause}"):
         scorer.score([fine, fine, cloze], separator=separator)
-    assert "tuned" not in vars(scorer.engine)  # nothing was scored
+    assert "tuner" not in vars(scorer.engine)  # nothing was scored
 
 
 def test_a_text_that_just_fills_the_window_is_scored():

@@ -7,7 +7,8 @@ import torch
 import transformers
 
 from probing import load_scorer
-from probing.scoring import attention, causal, forward, head, packed
+from probing.models.transformer import linears
+from probing.models.transformer.fast import attention, causal, forward, head
 from stimuli import Cloze, InputError
 from tests.tiny import plain_score, tiny
 
@@ -19,14 +20,14 @@ CLOZES = [
 
 
 def _products_lose_their_bias(patch):
-    product = packed._product
+    product = linears._product
     patch.setattr(
-        packed, "_product", lambda inputs, weight, _, *rest: product(inputs, weight, None, *rest)
+        linears, "_product", lambda inputs, weight, _, *rest: product(inputs, weight, None, *rest)
     )
 
 
 def _onednn_is_gone(patch):
-    patch.setattr(packed, "_product", lambda *_: torch.ops.mkldnn.no_such_operator)
+    patch.setattr(linears, "_product", lambda *_: torch.ops.mkldnn.no_such_operator)
 
 
 def _tokens_see_everything(patch):
@@ -59,7 +60,7 @@ FAULTS = [
     (
         "activations",
         lambda patch: patch.setattr(
-            packed, "_ACTIVATIONS", dict.fromkeys(packed._ACTIVATIONS, ("relu", ""))
+            linears, "_ACTIVATIONS", dict.fromkeys(linears._ACTIVATIONS, ("relu", ""))
         ),
     ),
     ("last block", _keys_are_trimmed_too),
@@ -76,7 +77,7 @@ FAULTS = [
 )
 def test_a_planted_fault_drops_its_short_cut(family, shortcut, plant, dtype, within, monkeypatch):
     model, tokenizer = tiny(family, initializer_range=0.1, attention_bias=True)
-    if shortcut in ("oneDNN", "activations") and not packed.can_pack(
+    if shortcut in ("oneDNN", "activations") and not linears.can_pack(
         torch.ones(1).to(getattr(torch, dtype))
     ):
         pytest.skip("this processor has no oneDNN for that dtype")
@@ -85,8 +86,8 @@ def test_a_planted_fault_drops_its_short_cut(family, shortcut, plant, dtype, wit
     plant(monkeypatch)
     scorer = load_scorer(model, tokenizer=tokenizer, dtype=dtype)
     assert scorer.score(CLOZES, pll)["logprob"].tolist() == pytest.approx(expected, abs=within)
-    assert shortcut not in scorer.engine.tuned.shortcuts
-    assert scorer.engine.tuned.shortcuts
+    assert shortcut not in scorer.engine.tuner.shortcuts
+    assert scorer.engine.tuner.shortcuts
 
 
 def test_a_recurrent_model_keeps_its_whole_last_block():

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from probing.scoring.cache import scores_folder
+from probing.models.cache import scores_folder
 from tests.cluster import ask, wait_for
 
 

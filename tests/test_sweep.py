@@ -8,16 +8,21 @@ import pandas as pd
 import pytest
 
 from probing import load_run, run, run_sweep
-from probing.scoring import loading
-from probing.study import Study
-from probing.sweep import local, sweeping
+from probing.models.transformer.loading import Pretrained
+from probing.runs.study import Study
+from probing.sweep import local, sweep
 from probing.sweep.job import Job
 from probing.sweep.suites import suite_models
+from probing.tasks.task import StudyOptions, find_task
 from stimuli import InputError
 from tests.tiny import save_tiny
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 SMALL = {"categories": "fruit", "quick": True}
+
+
+def study(task):
+    return Study(find_task(task), StudyOptions(**SMALL))
 
 
 def test_a_sweep_goes_on_past_failures_and_skips_what_is_finished(
@@ -57,24 +62,22 @@ def test_a_sweep_goes_on_past_failures_and_skips_what_is_finished(
     assert results.loc[(tiny_masked, "cbi"), "rho"] == pytest.approx(alone["rho"], abs=1e-6)
     assert Path("results/report.html").exists()
     probe("cache", "--clear")
-    monkeypatch.delattr(sweeping, "run_here")
+    monkeypatch.delattr(sweep, "run_here")
     again = run_sweep([tiny_causal, tiny_masked], ["tsv", "cbi"], **SMALL)
     assert again[3].summary["signature"] == alone["signature"]
 
 
 def test_a_model_is_loaded_once_for_its_tasks_and_then_freed(tiny_causal, monkeypatch):
-    loaded, load = [], loading._load_weights
+    loaded, load = [], Pretrained.network
 
     def watched(*arguments):
-        loaded.append(weakref.ref(network := load(*arguments)))
-        return network
+        loaded.append(weakref.ref((found := load(*arguments))[0]))
+        return found
 
-    monkeypatch.setattr(loading, "_load_weights", watched)
+    monkeypatch.setattr(Pretrained, "network", watched)
     gc.disable()
     try:
-        outcomes = Job(
-            tiny_causal, [Study("tsv", **SMALL), Study("cbi", **SMALL)], Path("results")
-        )()
+        outcomes = Job(tiny_causal, [study("tsv"), study("cbi")], Path("results"))()
         assert [reference() for reference in loaded] == [None]
     finally:
         gc.enable()
@@ -90,7 +93,7 @@ class Dying(Job):
 
 
 def test_a_killed_process_costs_one_model():
-    studies = [Study("tsv", **SMALL)]
+    studies = [study("tsv")]
     jobs = [Dying("huge", studies, Path("results")), Job("frequency", studies, Path("results"))]
     (died,), (lived,) = local.run_here(jobs, "cpu")
     assert "killed" in died.failure

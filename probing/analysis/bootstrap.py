@@ -50,7 +50,7 @@ def interval(resampled: np.ndarray) -> list[float] | None:
 
 
 def _members(pairs: pd.DataFrame) -> list[np.ndarray]:
-    return list(pairs.groupby("category", sort=False).indices.values())
+    return list(pairs.groupby("group", sort=False).indices.values())
 
 
 def _draws(strata: list[np.ndarray], seed: int) -> Iterator[np.ndarray]:

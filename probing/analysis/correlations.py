@@ -1,4 +1,4 @@
-"""Rank correlations between item scores and human typicality."""
+"""Rank correlations with typicality, in tables of `name`, `group`, `typicality` and `score`."""
 
 import math
 from typing import Any
@@ -26,7 +26,7 @@ def number(value: Any) -> float | None:
 
 def rescale(items: pd.DataFrame, column: str) -> pd.Series:
     """To 0..1 within each category. A category with no spread gets NaN."""
-    groups = items.groupby("category")[column]
+    groups = items.groupby("group")[column]
     low, spread = groups.transform("min"), groups.transform("max") - groups.transform("min")
     return (items[column] - low) / spread.where(spread > SAME_WITHIN)
 
@@ -37,7 +37,7 @@ def compared(items: pd.DataFrame, rescaled: bool, column: str = "score") -> pd.D
     if rescaled:
         pairs = pairs.assign(score=rescale(pairs, "score"), typicality=rescale(pairs, "typicality"))
     pairs = pairs.dropna(subset=["score", "typicality"])
-    return pairs.sort_values(["category", "item"], key=lambda names: names.str.lower())
+    return pairs.sort_values(["group", "name"], key=lambda names: names.str.lower())
 
 
 def rho_and_interval(pairs: pd.DataFrame, seed: int) -> tuple[float | None, list[float] | None]:
@@ -48,7 +48,7 @@ def rho_and_interval(pairs: pd.DataFrame, seed: int) -> tuple[float | None, list
 def _by_category(pairs: pd.DataFrame) -> dict[str, float | None]:
     return {
         category: number(spearman(group["score"], group["typicality"]))
-        for category, group in pairs.groupby("category")
+        for category, group in pairs.groupby("group")
     }
 
 
@@ -56,21 +56,15 @@ def rho_within(pairs: pd.DataFrame) -> float | None:
     return number(pd.Series(_by_category(pairs), dtype=float).mean())
 
 
-def by_frame(scores: pd.DataFrame) -> dict[str, Any]:
-    """How much of a result is wording: each frame's figures alone, if there are several."""
-    if "frame" not in scores or scores["frame"].nunique() < 2:
-        return {}
-    frames = {
-        frame: compared(rows, rescaled=False) for frame, rows in scores.groupby("frame", sort=False)
-    }
+def by_frame(scores: pd.DataFrame) -> dict[str, dict[str, float | None]]:
+    """How much of a result is wording: each frame's figures alone."""
+    frames = ((frame, compared(rows, False)) for frame, rows in scores.groupby("frame", sort=False))
     return {
-        "by_frame": {
-            frame: {
-                "rho": number(spearman(pairs["score"], pairs["typicality"])),
-                "rho_within": rho_within(pairs),
-            }
-            for frame, pairs in frames.items()
+        frame: {
+            "rho": number(spearman(pairs["score"], pairs["typicality"])),
+            "rho_within": rho_within(pairs),
         }
+        for frame, pairs in frames
     }
 
 
@@ -78,7 +72,7 @@ def agreement(items: pd.DataFrame, rescaled: bool, seed: int) -> dict[str, Any]:
     """The figures that every task reports."""
     pairs = compared(items, rescaled)
     rho, ci = rho_and_interval(pairs, seed)
-    by_category = dict.fromkeys(items["category"]) | _by_category(pairs)
+    by_category = dict.fromkeys(items["group"]) | _by_category(pairs)
     within = rho_within(pairs)
     return {
         "n_items": len(items),

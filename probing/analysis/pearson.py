@@ -1,16 +1,15 @@
 """Pearson's r with human ratings, overall and within each label."""
 
 import numpy as np
+from scipy import stats
 
 
 def pearson(first: np.ndarray, second: np.ndarray) -> tuple[float, float, float]:
     """With the ends of Fisher's 95% interval. NaN where either side does not vary."""
     if len(first) < 4 or not (np.ptp(first) and np.ptp(second)):
         return np.nan, np.nan, np.nan
-    r = float(np.corrcoef(first, second)[0, 1])
-    with np.errstate(divide="ignore"):
-        low, high = np.tanh(np.arctanh(r) + np.array([-1.96, 1.96]) / np.sqrt(len(first) - 3))
-    return r, low, high
+    found = stats.pearsonr(first, second)
+    return found.statistic, *found.confidence_interval()
 
 
 def pearson_by_label(

@@ -135,3 +135,8 @@ def _groups(table: pd.DataFrame) -> np.ndarray:
     groups = len(table) + pd.factorize(table["group"].str.casefold())[0]
     links = coo_array((np.ones(named.sum()), (texts[named], groups[named])), (2 * len(table),) * 2)
     return csgraph.connected_components(links, directed=False)[1][texts]
+
+
+def examples_of(table: pd.DataFrame, concept: str | None) -> Examples:
+    """Proportions say more than labels, so they are used where a table has both."""
+    return (from_shares if share_columns(table) else from_labels)(table, concept)

@@ -1,8 +1,34 @@
 """How a classifier is trained."""
 
+import warnings
 from dataclasses import dataclass
 
+from probing.settings import Signed
+from probing.version import VERSION
 from stimuli import InputError
+from stimuli.design import picked
+
+_FOR_FINE_TUNING = ("epochs", "learning_rate", "batch_size")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ClassifierSettings(Signed):
+    """Everything that can change a classifier's numbers, or those of a comparison."""
+
+    model: str
+    revision: str
+    frozen: bool
+    epochs: int | None
+    learning_rate: float | None
+    batch_size: int | None
+    max_tokens: int
+    validation: float
+    seed: int
+    texts: str
+    rated: str | None = None
+    most_typical: str | None = None
+    glove: str | None = None
+    version: str = VERSION
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,3 +53,14 @@ class Recipe:
             )
         if not 0 < self.validation <= 0.5:
             raise InputError("--validation is a share above 0, and at most 0.5")
+        for name in _FOR_FINE_TUNING if self.frozen else ():
+            if getattr(self, name) != getattr(Recipe, name):
+                warnings.warn(
+                    f"--{name.replace('_', '-')} does nothing to a frozen encoder.", stacklevel=4
+                )
+
+    def settings(self, revision: str, texts: str) -> ClassifierSettings:
+        idle = dict.fromkeys(_FOR_FINE_TUNING if self.frozen else ())
+        return picked(
+            ClassifierSettings, vars(self) | idle | {"revision": revision, "texts": texts[:10]}
+        )

@@ -7,22 +7,43 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+import torch
+from torch import nn
 
 from baselines.bag_of_words import fit_naive_bayes
 from baselines.glove import Glove
-from probing.classifier.encoders import GloveEncoder
+from baselines.ngram.words import words_of
 from probing.classifier.examples import (
     Examples,
+    Texts,
     from_genres,
     from_labels,
     from_shares,
     share_columns,
 )
-from probing.classifier.fitting import Fitter
+from probing.classifier.fitter import Fitter
 from probing.classifier.recipe import Recipe
 from probing.classifier.workspace import Workspace
+from probing.models.transformer.encoder import Encoder
 
 _GLOVE_TUNING: dict[str, Any] = {"frozen": False, "epochs": 5, "learning_rate": 2e-3}
+
+
+class GloveEncoder(Encoder):
+    def __init__(self, glove: Glove) -> None:
+        super().__init__()
+        self._ids = glove.ids
+        self.vectors = nn.Embedding.from_pretrained(torch.tensor(glove.vectors), freeze=False)
+        self.identity = glove.checksum
+
+    def tokenize(self, texts: Texts) -> tuple[list[np.ndarray], np.ndarray]:
+        known = (
+            [self._ids[word] for word in words_of(text) if word in self._ids] for text in texts
+        )
+        return [np.array(ids, np.int32) for ids in known], np.zeros(len(texts), bool)
+
+    def token_vectors(self, ids: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
+        return self.vectors(ids)
 
 
 class Learned(NamedTuple):
@@ -42,7 +63,7 @@ def representations(
 ) -> Iterator[Representation]:
     """All that the table's columns, and the files given, allow."""
     binary = from_labels(table, concept)
-    frozen = dataclasses.replace(recipe, frozen=True)
+    frozen = Recipe(frozen=True, seed=recipe.seed)
     if not recipe.frozen:
         yield Representation("encoder, fine-tuned", binary, _with(fitter, recipe), True)
     yield Representation("encoder, frozen", binary, _with(fitter, frozen), True)

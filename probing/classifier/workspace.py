@@ -9,7 +9,8 @@ import torch
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 
-from probing.scoring.cache import clear_folder, digest, workspace_folder
+from probing.models.cache import clear_folder, workspace_folder
+from probing.settings import digest
 from probing.version import VERSION
 from stimuli import InputError
 from stimuli.drafts import drafted

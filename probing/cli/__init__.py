@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from probing.cli import cache, classifier, ngram, report, run, score, stimuli, sweep
+from probing.cli import cache, classifier, ngram, options, report, run, score, stimuli, sweep
 from probing.process import prepare_process
 from probing.version import VERSION
 
@@ -37,6 +37,7 @@ class _Commands(click.Group):
     ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
+@options.verbose
 @click.version_option(VERSION, prog_name="probe")
 def main() -> None:
     """Measure typicality in language models.

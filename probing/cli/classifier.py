@@ -41,7 +41,7 @@ def train(file: str, out: str, as_json: bool, **settings: Any) -> None:
     FILE has a column text, and either label or a column share_<concept> for each concept. Texts
     with the same group, such as an author's, stay on one side of every split.
     """
-    from probing.classifier.training import train_classifier
+    from probing.classifier.train import train_classifier
     from probing.cli.printing import print_classifier
 
     summary = train_classifier(file, out, **settings)
@@ -63,8 +63,8 @@ def score(paths: list[str], out: str, folds: int | None, **settings: Any) -> Non
     FOLDER holds a trained classifier. With --folds there need be none: each text is scored by a
     classifier trained on FILE's other folds, with FOLDER's recipe or else by the options below.
     """
-    from probing.classifier.trained import read_summary, score_texts
-    from probing.classifier.training import score_out_of_fold
+    from probing.classifier.classifier import read_summary, score_texts
+    from probing.classifier.out_of_fold import score_out_of_fold
     from stimuli.tables import check_writable, write_table
 
     *folder, file = paths
@@ -110,10 +110,10 @@ def compare(train: str, rated: str, out: str, as_json: bool, **settings: Any) ->
 
     TRAIN is as for `train`. RATED has the columns text, rating and, if you have it, label.
     """
-    from probing.classifier.comparing import compare_classifiers
+    from probing.classifier.compare import compare_classifiers
     from probing.cli.printing import print_comparison
     from probing.folders import writable_folder
-    from probing.report.comparison import save_comparison
+    from probing.report.classifier_measures import save_comparison
 
     parent = writable_folder(out)
     comparison = compare_classifiers(train, rated, **settings)

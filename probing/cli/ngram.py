@@ -20,7 +20,7 @@ def command() -> None:
 def setup(archive: str | None) -> None:
     """Build KenLM's programs, once, into the cache folder."""
     from baselines.ngram.programs import are_built, build_programs
-    from probing.scoring.cache import kenlm_folder
+    from probing.models.cache import kenlm_folder
 
     if not are_built(kenlm_folder()):
         click.echo("Building KenLM, which takes a minute or two.", err=True)
@@ -58,8 +58,8 @@ def train(corpus: list[str], out: str, column: str, encoding: str | None, **sett
     """
     from baselines.ngram import training
     from baselines.ngram.corpus import blocks_of, corpus_files
+    from probing.models.cache import kenlm_folder
     from probing.progress import tracked
-    from probing.scoring.cache import kenlm_folder
 
     files, path = corpus_files(corpus), Path(out).expanduser()
     if path.resolve() in {file.resolve() for file in files}:

@@ -5,7 +5,9 @@ from typing import Any
 
 import click
 
-from probing.tasks import TASKS
+from probing.models import DTYPES, ENGINES, PLL_RULES
+from probing.process import show_log
+from probing.tasks import known_tasks
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
@@ -19,8 +21,21 @@ def together(*options: Decorator) -> Decorator:
     return decorate
 
 
+verbose = click.option(
+    "--verbose",
+    is_flag=True,
+    expose_value=False,
+    callback=lambda _context, _option, on: show_log() if on else None,
+    help="Say what the engine does, and why.",
+)
+
+
 class Command(click.Command):
-    """Refuses an option that is given twice, of which click would silently keep the last."""
+    """Takes --verbose, and refuses an option given twice, of which click would keep the last."""
+
+    def __init__(self, *arguments: Any, **keywords: Any) -> None:
+        super().__init__(*arguments, **keywords)
+        verbose(self)
 
     def parse_args(self, context: click.Context, words: list[str]) -> list[str]:
         given = self.make_parser(context).parse_args(list(words))[2]
@@ -43,12 +58,9 @@ def _columns(_context: click.Context, _option: click.Parameter, texts: list[str]
     return columns
 
 
-TASK_HELP = (
-    "tsv: sentence verification. cbi: category-based induction. bridge: a classifier's tau. "
-    "twoway: both directions, the closest to people. rate: ask a chat model for a rating."
-)
+TASK_HELP = " ".join(f"{name}: {what}." for name, (_, what) in known_tasks().items())
 fine_tune = click.option("--fine-tune", is_flag=True, help="For bridge: train the encoder too.")
-task = click.option("--task", required=True, type=click.Choice(list(TASKS)), help=TASK_HELP)
+task = click.option("--task", required=True, type=click.Choice(list(known_tasks())), help=TASK_HELP)
 model = click.option(
     "--model", required=True, help="A name on huggingface.co, a folder, a KenLM file, or frequency."
 )
@@ -119,14 +131,14 @@ design = together(
 scoring = together(
     click.option(
         "--pll",
-        type=click.Choice(["original", "word-l2r", "target-l2r"]),
+        type=click.Choice(PLL_RULES),
         help="What a masked model has hidden.  [default: the task's rule, else word-l2r]",
     ),
     click.option(
         "--dtype",
         default="float32",
         show_default=True,
-        type=click.Choice(["float32", "bfloat16", "float16"]),
+        type=click.Choice(DTYPES),
         help="Half precision is faster, and moves scores.",
     ),
     click.option(
@@ -138,7 +150,7 @@ scoring = together(
         "--engine",
         default="fast",
         show_default=True,
-        type=click.Choice(["fast", "minicons"]),
+        type=click.Choice(list(ENGINES)),
         help="minicons is a slower, independent check.",
     ),
     click.option(

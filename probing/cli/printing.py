@@ -10,31 +10,13 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
+from probing.tasks.task import find_task
+
 if TYPE_CHECKING:
-    from probing.classifier.comparing import Comparison
+    from probing.classifier.compare import Comparison
     from probing.sweep.job import Outcome
 
 _WIDEST_CONFUSION = 8
-# Each figure's key, the key of its interval, and what it means.
-_FIGURES = (
-    ("rho", "ci", "Spearman's, over all items"),
-    ("rho_within", "ci_within", "mean within categories"),
-    ("rho_unadjusted", "ci_unadjusted", "with the confounds left in"),
-    ("rho_levels", "ci_levels", "with the other form of the order confound"),
-    ("rho_verification", None, "within, from item to category alone"),
-    ("rho_tau", None, "within, from category to item alone"),
-    ("rho_partial", None, "with word frequency ({language}) partialled out"),
-    ("reliability", None, "of the ratings, split-half"),
-    ("rho_ceiling", None, "the most that this reliability allows"),
-    ("r_squared", None, "of the confounds, in one fit"),
-    ("ts_positive", None, "share scored above their control"),
-    ("pos_positive", None, "share scored above their shuffles"),
-    ("log_loss", None, "of the classifier, out of fold"),
-    ("accuracy", None, "of the classifier, out of fold"),
-    ("scale_mass", None, "probability on the scale's answers"),
-    ("unknown_share", None, "share of words unknown"),
-    ("outside_window_share", None, "share of items outside the window"),
-)
 
 
 def figure(value: float | None) -> str:
@@ -57,23 +39,24 @@ def print_table(table: Table) -> None:
 
 
 def print_summary(summary: dict[str, Any]) -> None:
+    task = find_task(summary["task"])
     unrated = f" ({summary['n_unrated']:,} unrated)" if summary["n_unrated"] else ""
     click.secho(
         f"\n{summary['model']} on {summary['task']}: "
-        f"{summary['n_items']:,} items{unrated} of {summary['source']}\n",
+        f"{summary['n_items']:,} {task.unit.noun}s{unrated} of {summary['source']}\n",
         bold=True,
     )
     if summary["why_undefined"]:
         click.echo(f"rho is undefined: {summary['why_undefined']}.\n")
     figures = new_table("figure", "value", "95% interval", "")
-    for key, interval_key, meaning in _FIGURES:
+    for key, meaning, _, interval_key in task.all_figures:
         if summary.get(key) is not None:
             ends = interval(summary.get(interval_key or ""))
             style = "bold" if key == "rho" else None
             figures.add_row(
                 key, figure(summary[key]), ends, meaning.format_map(summary), style=style
             )
-    categories = new_table("category", "rho")
+    categories = new_table(", ".join(task.unit.within), "rho")
     if summary["rho_within"] is not None:
         for category, rho in summary["by_category"].items():
             categories.add_row(category, figure(rho))

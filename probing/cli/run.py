@@ -17,7 +17,7 @@ from probing.cli import options
 def command(as_json: bool, **settings: Any) -> None:
     """Run one model on one task, and compare it with people."""
     from probing.cli.printing import print_summary
-    from probing.running import run
+    from probing.runs.run import run
 
     summary = run(**settings).summary
     if as_json:

@@ -27,12 +27,12 @@ def command(
 
     FILE has the columns context, target and, if you like, suffix.
     """
-    from probing.score_table import read_clozes, score_table
-    from probing.scoring.opening import load_scorer
+    from probing.models.model import ModelOptions
+    from probing.models.score_table import read_clozes, score_table
     from stimuli.tables import check_writable, write_table
 
     check_writable(out, file)
     table = read_clozes(file, columns, encoding)
-    scored = score_table(table, load_scorer(model, **settings), pll, separator, per)
+    scored = score_table(table, model, ModelOptions(**settings), pll, separator, per)
     write_table(scored, out)
     click.echo(f"Wrote {len(scored):,} rows to {out}", err=True)

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from probing.cli import options
-from probing.tasks import TASKS
+from probing.tasks import known_tasks
 
 _SLURM = {
     "partition": "partition",
@@ -37,8 +37,8 @@ def _minutes(_context: click.Context, _option: click.Parameter, text: str | None
     "tasks",
     multiple=True,
     required=True,
-    type=click.Choice(list(TASKS)),
-    help="Repeat it for each.",
+    type=click.Choice(list(known_tasks())),
+    help=f"Repeat it for each. {options.TASK_HELP}",
 )
 @options.design
 @options.fine_tune
@@ -55,7 +55,7 @@ def _minutes(_context: click.Context, _option: click.Parameter, text: str | None
 def command(as_json: bool, slurm: bool, **settings: Any) -> None:
     """Run many models on several tasks, then write the report."""
     from probing.cli.printing import print_outcomes
-    from probing.sweep.sweeping import run_sweep
+    from probing.sweep.sweep import run_sweep
 
     resources = {keyword: settings.pop(option) for option, keyword in _SLURM.items()}
     if not slurm and any(value is not None for value in resources.values()):
@@ -66,7 +66,7 @@ def command(as_json: bool, slurm: bool, **settings: Any) -> None:
     else:
         print_outcomes(outcomes)
     if any(outcome.summary for outcome in outcomes):
-        from probing.report.building import write_report
+        from probing.report.write import write_report
 
         click.echo(f"Wrote {write_report(settings['out'])}", err=True)
     if failed := dict.fromkeys(outcome.model for outcome in outcomes if outcome.failure):

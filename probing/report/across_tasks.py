@@ -6,25 +6,29 @@ from functools import partial
 
 import pandas as pd
 
-from probing.analysis.combining import added_variance, side_by_side
-from probing.analysis.comparisons import between_tasks
+from probing.analysis.across_runs import between_tasks
+from probing.analysis.across_tasks import added_variance, side_by_side
 from probing.report import model_figures
 from probing.report.groups import BASELINE, Group
 from probing.report.parts import Chart, Section
-from stimuli.norms import ITEM
+from stimuli.norms import Unit
 
 
 def across_tasks(groups: dict[str, Group]) -> Iterator[Section]:
     """A section for each set of items on which some model has done more than one task."""
     by_items: dict[frozenset[tuple[str, str]], dict[str, Group]] = {}
     for name, group in groups.items():
-        items = frozenset(group.first.items[ITEM].itertuples(index=False, name=None))
+        items = frozenset(
+            group.first.labelled[["name", "group"]].itertuples(index=False, name=None)
+        )
         by_items.setdefault(items, {})[name] = group
     found = [(same, models) for same in by_items.values() if (models := _models(same))]
     for place, (same, models) in enumerate(found, 1):
-        source = next(iter(same.values())).first.summary["source"]
+        first = next(iter(same.values())).first
         name = "agreement" if place == 1 else f"agreement-{place}"
-        yield _section(name, f"The tasks side by side: {source}", models)
+        yield _section(
+            name, f"The tasks side by side: {first.summary['source']}", models, first.task.unit
+        )
 
 
 def _models(groups: dict[str, Group]) -> dict[str, dict[str, pd.DataFrame]]:
@@ -42,15 +46,24 @@ def _models(groups: dict[str, Group]) -> dict[str, dict[str, pd.DataFrame]]:
     }
 
 
-def _section(name: str, title: str, models: dict[str, dict[str, pd.DataFrame]]) -> Section:
-    joined = {label: side_by_side(tasks) for label, tasks in models.items()}
+def _section(
+    name: str, title: str, models: dict[str, dict[str, pd.DataFrame]], unit: Unit
+) -> Section:
+    joined = {label: side_by_side(tasks, unit) for label, tasks in models.items()}
     explained = _by_model(
-        {label: added_variance(joined[label], list(models[label])) for label in models}
+        {
+            label: added_variance(
+                joined[label].assign(**unit.labelled(joined[label])), list(models[label])
+            )
+            for label in models
+        }
     )
     agreements = _by_model(
         {
             label: {
-                f"{one} and {other}": between_tasks(tasks[one], tasks[other])
+                f"{one} and {other}": between_tasks(
+                    *(unit.labelled(tasks[name], score="score") for name in (one, other))
+                )
                 for one, other in itertools.combinations(tasks, 2)
             }
             for label, tasks in models.items()

@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from probing.analysis.comparisons import worst_misses
+from probing.analysis.across_runs import worst_misses
 from probing.analysis.correlations import compared
 from probing.report.drawing import INK, PALETTE, WIDTH, shortened
 from probing.report.groups import Entry, Group
@@ -86,7 +86,7 @@ def item_scatters(entries: Mapping[str, Entry], across: int) -> Figure:
         panel = figure.add_axes(
             (left / width, bottom / height, (cell - 0.15) / width, (cell - 0.32) / height)
         )
-        _scatter(panel, entry.items, 6 if across > 2 else 8)
+        _scatter(panel, entry.labelled, 6 if across > 2 else 8)
         panel.set_title(shortened(label, 30), loc="left", size=8, y=1)
         panel.set_xticks([0, 0.5, 1] if place + across >= len(entries) else [])
         panel.set_yticks([] if column else [0, 0.5, 1])
@@ -108,7 +108,7 @@ def _scatter(panel: Axes, items: pd.DataFrame, size: float) -> None:
         panel.plot(named["typicality"], named["score"], "o", ms=size / 2, mew=0, color=PALETTE[1])
         for miss, across in zip(named.itertuples(), (0.22, 0.78), strict=False):
             panel.annotate(
-                shortened(miss.item, 18),
+                shortened(miss.name, 18),
                 (miss.typicality, miss.score),
                 (across, strip),
                 ha="center",

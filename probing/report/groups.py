@@ -3,16 +3,28 @@
 import collections
 import functools
 import math
-import tomllib
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from probing.runs import SUMMARY, edited_files, load_summary, load_table, note_edits
-from stimuli import InputError, load_norms
-from stimuli.tables.formats import read_text
+from probing.runs.folder import (
+    SUMMARY,
+    about_norms,
+    edited_files,
+    load_summary,
+    load_table,
+    note_edits,
+)
+from probing.settings import Settings, spelled
+from probing.tasks import known_tasks
+from probing.tasks.task import Task, find_task
+from stimuli import InputError
+from stimuli.norms import ITEM, Norms
+from stimuli.norms.reading import recognised
+from stimuli.toml_files import read_toml
 
 _FAMILIES = {
     "albert": "ALBERT",
@@ -42,28 +54,22 @@ class Entry:
             return BASELINE
         return str(_FAMILIES.get(self.summary["family"], self.summary["family"]))
 
-    @property
-    def conditions(self) -> set[tuple[str, Any]]:
-        """The settings that apply to it, its model apart."""
-        settings = self.summary["settings"] | {
-            "version": self.summary["versions"]["typicality-probing"]
-        }
-        return {
-            (name, value)
-            for name, value in settings.items()
-            if value is not None and name not in ("model", "revision", "code")
-        }
+    @functools.cached_property
+    def task(self) -> Task:
+        return find_task(self.summary["task"])
 
     @functools.cached_property
-    def is_on_rosch(self) -> bool:
-        """Spellings differ between copies of her norms, so they are known by their ratings."""
-        return sorted(self.items["rating"].dropna()) == _rosch_ratings()
+    def labelled(self) -> pd.DataFrame:
+        return self.task.unit.labelled(self.items, score="score")
+
+    @property
+    def conditions(self) -> set[tuple[str, Any]]:
+        return set(Settings(**self.summary["settings"]).conditions.items())
 
     @property
     def published(self) -> float | None:
-        if self.is_on_rosch and len(self.summary["revision"]) == _COMMIT_LENGTH:
-            return published_rho(self.summary["model"], self.summary["task"])
-        return None
+        is_from_the_hub = len(self.summary["revision"]) == _COMMIT_LENGTH
+        return published_rho(self.summary["model"], self.summary) if is_from_the_hub else None
 
 
 @dataclass(frozen=True)
@@ -83,13 +89,6 @@ class Group:
         return pd.DataFrame.from_dict(rows, orient="index")
 
 
-_FIGURES = (
-    "rho_within", "rho_partial", "rho_unadjusted", "rho_levels", "r_squared", "ts_positive",
-    "pos_positive", "unknown_share", "outside_window_share", "rho_ceiling", "rho_verification",
-    "rho_tau", "log_loss", "scale_mass",
-)  # fmt: skip
-
-
 def result_row(entry: Entry) -> dict[str, Any]:
     summary = entry.summary
     low, high = summary["ci"] or (None, None)
@@ -99,7 +98,7 @@ def result_row(entry: Entry) -> dict[str, Any]:
         "ci_high": high,
         "published_rho": entry.published,
     }
-    figures |= {name: summary.get(name) for name in _FIGURES}
+    figures |= {key: summary.get(key) for key in _figure_keys()}
     return {
         **{name: summary[name] for name in ("task", "model")},
         "family": entry.family,
@@ -111,6 +110,13 @@ def result_row(entry: Entry) -> dict[str, Any]:
     }
 
 
+@functools.cache
+def _figure_keys() -> list[str]:
+    """Every task's, so that results.csv has the same columns whatever was run."""
+    tasks = map(find_task, known_tasks())
+    return list(dict.fromkeys(figure.key for task in tasks for figure in task.all_figures))
+
+
 def find_entries(folder: Path) -> list[Entry]:
     found = [load_summary(path.parent) for path in sorted(folder.glob(f"[!.]*/{SUMMARY}"))]
     edited = [summary for summary in found if edited_files(Path(summary["folder"]))]
@@ -119,18 +125,28 @@ def find_entries(folder: Path) -> list[Entry]:
     for summary in found:
         if summary not in edited or summary["signature"] not in sound:  # or it has been run again
             note_edits(Path(summary["folder"]))
-            entries.append(Entry(summary, load_table(summary, "items")))
+            entries.append(_entry(summary))
     if not entries:
         raise InputError(f"{folder} holds no run folders. Give the folder that --out named.")
     return sorted(entries, key=_order)
+
+
+def _entry(summary: dict[str, Any]) -> Entry:
+    items = load_table(summary, "items")
+    if "norms" not in summary:  # as release 0.1.0 wrote it
+        items.attrs["source"] = summary["source"]
+        settings = summary["settings"] | {"version": "0.1.0"}
+        settings["separator"] = settings["separator"] or spelled(" ")
+        summary = summary | about_norms(recognised(Norms(items, ITEM, summary["reliability"])))
+        summary["settings"] = settings
+    return Entry(summary, items)
 
 
 def _order(entry: Entry) -> tuple[Any, ...]:
     summary = entry.summary
     by_size = (summary["parameters"], summary["model"], summary["signature"])
     return (
-        summary["task"] != "tsv",
-        summary["task"],
+        list(known_tasks()).index(summary["task"]),
         entry.family == BASELINE,
         entry.family,
         *by_size,
@@ -164,15 +180,12 @@ def _labelled(entries: list[Entry]) -> dict[str, Entry]:
 
 
 @functools.cache
-def _rosch_ratings() -> list[float]:
-    return sorted(load_norms()["rating"])
-
-
-@functools.cache
 def _published() -> dict[str, dict[str, Any]]:
-    models = tomllib.loads(read_text(Path(__file__).parents[1] / "data" / "published.toml"))
-    return models | {f"{row['home']}/{name}": row for name, row in models.items() if "home" in row}
+    return read_toml(Path(__file__).parents[1] / "data" / "published.toml")
 
 
-def published_rho(model: str, task: str) -> float | None:
-    return _published().get(model, {}).get(task)
+def published_rho(model: str, run: Mapping[str, Any]) -> float | None:
+    """On the run's task and norms."""
+    models = _published().get(run["norms"], {})
+    homes = {f"{row['home']}/{name}": row for name, row in models.items() if "home" in row}
+    return (models | homes).get(model, {}).get(run["task"])

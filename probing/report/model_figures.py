@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 
-from probing.analysis.comparisons import halves, size_trend
+from probing.analysis.across_runs import halves, size_trend
 from probing.report.drawing import (
     GREY,
     INK,
@@ -20,6 +20,7 @@ from probing.report.drawing import (
     model_rows,
 )
 from probing.report.groups import BASELINE, Group, published_rho
+from probing.tasks.findings import DotChart
 
 RHO = "Spearman's ρ with human typicality"
 _PUBLISHED: dict[str, Any] = {"marker": "|", "color": INK, "markersize": 9, "markeredgewidth": 1.3}
@@ -29,9 +30,7 @@ _PUBLISHED_NGRAM = "Wikipedia 5-gram"
 
 def _baselines(group: Group) -> dict[str, float]:
     found = group.table.loc[group.table["family"] == BASELINE, "rho"].dropna().to_dict()
-    published = group.first.is_on_rosch and published_rho(
-        _PUBLISHED_NGRAM, group.conditions["task"]
-    )
+    published = published_rho(_PUBLISHED_NGRAM, group.first.summary)
     return dict(found) | ({f"{_PUBLISHED_NGRAM} (published)": published} if published else {})
 
 
@@ -119,8 +118,8 @@ def dots(table: pd.DataFrame, panel: Axes, first_colour: int = 0) -> Looks:
 
 
 def typical_halves(group: Group) -> Figure:
-    rows = [halves(group.first.items, "typicality")] + [
-        halves(entry.items) for entry in group.entries.values()
+    rows = [halves(group.first.labelled, "typicality")] + [
+        halves(entry.labelled) for entry in group.entries.values()
     ]
     figure, (panel,) = model_rows(
         ["People", *group.entries], "Mean score, rescaled to 0–1 within categories"
@@ -132,18 +131,17 @@ def typical_halves(group: Group) -> Figure:
     return figure
 
 
-def confounds(group: Group) -> Figure | None:
-    table = group.table.dropna(subset="ts_positive")
+def dot_chart(chart: DotChart, group: Group) -> Figure | None:
+    table = group.table.dropna(subset=next(iter(chart.panels[0].labels)))
     if table.empty:
         return None
-    figure, (left, right) = model_rows(list(table.index), "Share of arguments", RHO)
-    shares = {"ts_positive": "above its control", "pos_positive": "above its shuffles"}
-    rhos = {"rho": "adjusted", "rho_unadjusted": "unadjusted", "rho_levels": "adjusted on levels"}
-    keys = dots(table[list(shares)].rename(columns=shares), left)
-    add_legend(figure, keys | dots(table[list(rhos)].rename(columns=rhos), right, len(shares)))
-    left.set_xlim(0, 1)
-    left.axvline(0.5, color=GREY, linewidth=0.8)
-    right.axvline(0, color=GREY, linewidth=0.8)
+    figure, panels = model_rows(list(table.index), *(panel.axis for panel in chart.panels))
+    keys: Looks = {}
+    for axes, panel in zip(panels, chart.panels, strict=True):
+        keys |= dots(table[list(panel.labels)].rename(columns=panel.labels), axes, len(keys))
+        axes.axvline(panel.line_at, color=GREY, linewidth=0.8)
+        axes.set_xlim(panel.limits)
+    add_legend(figure, keys)
     return figure
 
 

@@ -7,23 +7,15 @@ from functools import partial
 
 import pandas as pd
 
+from probing.analysis.across_runs import paired_tests, worst_misses
 from probing.analysis.bootstrap import MIN_RESAMPLED
-from probing.analysis.comparisons import paired_tests, worst_misses
 from probing.analysis.correlations import compared
 from probing.report import grid_figures, model_figures
 from probing.report.across_tasks import across_tasks
 from probing.report.drawing import Looks
 from probing.report.groups import Group
 from probing.report.parts import Chart, Section
-from stimuli.norms import ITEM
 
-_TASK_NAMES = {
-    "tsv": "Sentence verification",
-    "cbi": "Category-based induction",
-    "bridge": "Classifier typicality",
-    "twoway": "Both directions",
-    "rate": "Asked for a rating",
-}
 _SCATTERS_A_PAGE = 12
 _LISTED_MISSES = 10
 _HEADINGS = {
@@ -31,14 +23,6 @@ _HEADINGS = {
     "rho": "ρ",
     "interval": "95% interval",
     "published_rho": "Published",
-    "rho_within": "Within categories",
-    "rho_partial": "Frequency partialled",
-    "rho_unadjusted": "Unadjusted",
-    "rho_levels": "On levels",
-    "rho_verification": "Verification alone",
-    "rho_tau": "τ alone",
-    "scale_mass": "On the scale",
-    "rho_ceiling": "Ceiling",
 }
 
 
@@ -66,13 +50,13 @@ def _section(name: str, group: Group, groups: list[Group], looks: Looks) -> Sect
         if any(other.get(key) != value for other in rivals)
     ]
     about = [
-        f"{summary['n_items']:,} items of {summary['source']}",
+        f"{summary['n_items']:,} {group.first.task.unit.noun}s of {summary['source']}",
         *["quick"] * summary["quick"],
         *differing,
     ]
     section = Section(
         name,
-        f"{_TASK_NAMES.get(task, task)}: {', '.join(about)}",
+        f"{group.first.task.title}: {', '.join(about)}",
         " · ".join(f"{key}: {value}" for key, value in group.conditions.items()),
         _results(group),
     )
@@ -111,18 +95,24 @@ def _results(group: Group) -> pd.DataFrame:
             )
         ],
     )
-    shown = shown[list(_HEADINGS)].dropna(axis=1, how="all").rename(columns=_HEADINGS)
+    headings = _HEADINGS | {
+        one.key: one.heading for one in group.first.task.all_figures if one.heading
+    }
+    shown = shown[list(headings)].dropna(axis=1, how="all").rename(columns=headings)
     return shown.rename_axis("Model").reset_index()
 
 
 def _tests(group: Group) -> tuple[pd.DataFrame | None, list[str]]:
     """The paired tests, and the runs that had to be left out of them."""
     pairs = {
-        label: compared(entry.items, entry.summary["rescaled"])
+        label: compared(entry.labelled, entry.summary["rescaled"])
         for label, entry in group.entries.items()
         if entry.summary["rho"] is not None
     }
-    items = {label: tuple(table[ITEM].itertuples(index=False)) for label, table in pairs.items()}
+    items = {
+        label: tuple(table[["name", "group"]].itertuples(index=False))
+        for label, table in pairs.items()
+    }
     ((usual, count),) = collections.Counter(items.values()).most_common(1)
     alike = {label: table for label, table in pairs.items() if items[label] == usual}
     tests = (
@@ -150,8 +140,8 @@ def _frames(group: Group) -> pd.DataFrame:
 def _misses(group: Group) -> pd.DataFrame:
     rows = []
     for label, entry in group.entries.items():
-        misses = worst_misses(entry.items, _LISTED_MISSES)
-        names = misses["item"] + " (" + misses["category"] + ")"
+        misses = worst_misses(entry.labelled, _LISTED_MISSES)
+        names = misses["name"] + " (" + misses["group"] + ")"
         rows.append(
             (label, ", ".join(names[misses["miss"] > 0]), ", ".join(names[misses["miss"] < 0]))
         )
@@ -193,14 +183,8 @@ def _charts(group: Group, looks: Looks, tests: pd.DataFrame | None) -> Iterator[
         "are told apart.",
         partial(model_figures.typical_halves, group),
     )
-    yield Chart(
-        "confounds",
-        "The two confounds",
-        "Left: how often a conclusion scores above one about an unrelated category, and above "
-        "itself "
-        "after a shuffled premise. Right: how much ρ depends on the adjustment for the two.",
-        partial(model_figures.confounds, group),
-    )
+    for own in group.first.task.charts:
+        yield Chart(own.name, own.title, own.caption, partial(model_figures.dot_chart, own, group))
     yield Chart(
         "frames",
         "How much is wording?",

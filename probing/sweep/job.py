@@ -1,14 +1,17 @@
 """A sweep's unit of work: one model, loaded once for all its tasks."""
 
+import dataclasses
 import gc
 import sys
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from probing.scoring.engine import Unfit
-from probing.scoring.opening import load_scorer
-from probing.study import Study
+from probing.models.abilities import Unfit
+from probing.models.kinds import open_model
+from probing.models.model import ModelOptions
+from probing.process import is_verbose, show_log
+from probing.runs.study import Study
 from stimuli import InputError
 
 
@@ -27,30 +30,33 @@ class Job:
     model: str
     studies: list[Study]
     out: Path
-    options: dict[str, Any] = field(default_factory=dict)
+    options: ModelOptions = field(default_factory=ModelOptions)
+    verbose: bool = field(default_factory=is_verbose)  # where the job was made
 
-    def __call__(self, **options: Any) -> list[Outcome]:
+    def __call__(self, device: str | None = None) -> list[Outcome]:
+        if self.verbose:
+            show_log()
         try:
-            return self._run(self.options | options)
+            return self._run(dataclasses.replace(self.options, device=device))
         finally:
             gc.collect()  # a tuned model refers to itself through its hooks
             if torch := sys.modules.get("torch"):
                 torch.cuda.empty_cache()
 
     def failed(self, cause: str) -> list[Outcome]:
-        return [Outcome(self.model, study.name, failure=cause) for study in self.studies]
+        return [Outcome(self.model, study.task.name, failure=cause) for study in self.studies]
 
-    def _run(self, options: dict[str, Any]) -> list[Outcome]:
-        outcomes, scorer = [], None
+    def _run(self, options: ModelOptions) -> list[Outcome]:
+        outcomes, model = [], None
         for study in self.studies:
             try:
-                scorer = scorer or load_scorer(self.model, **options)
+                model = model or open_model(self.model, options)
                 outcomes.append(
-                    Outcome(self.model, study.name, study.run(scorer, self.out).summary)
+                    Outcome(self.model, study.task.name, study.run(model, self.out).summary)
                 )
             except Unfit as error:
-                outcomes.append(Outcome(self.model, study.name, skipped=str(error)))
+                outcomes.append(Outcome(self.model, study.task.name, skipped=str(error)))
             except Exception as error:  # whatever befalls one model, the others go on
                 cause = str(error) if isinstance(error, InputError) else repr(error)
-                outcomes.append(Outcome(self.model, study.name, failure=cause))
+                outcomes.append(Outcome(self.model, study.task.name, failure=cause))
         return outcomes

@@ -3,7 +3,7 @@
 import shutil
 import subprocess
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -31,7 +31,7 @@ class _Requeued(submitit.helpers.Checkpointable):
 
 
 def run_on_slurm(
-    jobs: Sequence[Job], device: str | None, logs: Path, resources: dict[str, Any]
+    jobs: Sequence[Job], device: str | None, logs: Path, resources: Mapping[str, object]
 ) -> Iterator[list[Outcome]]:
     """`resources` are the keywords of submitit's SlurmExecutor, such as `partition` and `time`."""
     if not shutil.which("sbatch"):

@@ -1,10 +1,19 @@
-"""One module a task: stimuli → scores → items and figures."""
+"""One module a task. They are named and not imported, so that --help need not load pandas."""
 
-# Named and not imported, so that `probe --help` can list them without loading pandas.
-TASKS = {
-    "tsv": "probing.tasks.verification:TASK",
-    "cbi": "probing.tasks.induction:TASK",
-    "bridge": "probing.tasks.bridge:TASK",
-    "twoway": "probing.tasks.twoway:TASK",
-    "rate": "probing.tasks.rating:TASK",
+from probing.registry import plugins
+
+# Where each is, and what --help says of it. The report keeps this order.
+_BUILT_IN = {
+    "tsv": ("probing.tasks.tsv:Verification", "sentence verification"),
+    "cbi": ("probing.tasks.cbi:Induction", "category-based induction"),
+    "bridge": ("probing.tasks.bridge:Bridge", "a classifier's tau"),
+    "twoway": ("probing.tasks.twoway:TwoWay", "both directions, the closest to people"),
+    "rate": ("probing.tasks.rate:Rating", "ask a chat model for a rating"),
 }
+
+
+def known_tasks() -> dict[str, tuple[str, str]]:
+    added = plugins("probing.tasks").items()
+    return _BUILT_IN | {
+        name: (home, f"from {home}") for name, home in added if name not in _BUILT_IN
+    }

@@ -1,28 +1,53 @@
 """Classifier typicality for the items of a set of norms, learned from their categories alone."""
 
-from typing import Any
-
 import pandas as pd
 
-from probing.analysis.correlations import agreement
-from probing.tasks.task import Asking, Findings, Task, item_means
+from probing.models.abilities import Rule, Vectors
+from probing.settings import Settings
+from probing.tasks.findings import Figure, Findings
+from probing.tasks.participant import Participant
+from probing.tasks.task import ItemTask, StudyOptions
+from stimuli.generators.bridge import GENERATOR
 from stimuli.tables import with_columns
 
-
-def score(stimuli: pd.DataFrame, asking: Asking) -> pd.DataFrame:
-    engine: Any = asking.scorer.engine
-    found = engine.out_of_fold(stimuli[["item", "word", "category", "text"]], asking.seed)
-    return with_columns(stimuli, found)
-
-
-def analyse(scores: pd.DataFrame, seed: int) -> Findings:
-    items = item_means(scores, score=scores["score"])
-    figures = agreement(items, TASK.rescaled, seed)
-    figures |= {
-        "log_loss": float(-scores["logprob"].mean()),
-        "accuracy": float(scores["correct"].mean()),
-    }
-    return Findings({"scores": scores, "items": items}, figures)
+LE_MENS = (
+    "Le Mens, Kovács, Hannan and Pros (2023). Using machine learning to uncover the semantics of "
+    "concepts. Sociological Science, 10, 82–117."
+)
 
 
-TASK = Task(score, analyse, needs="encoder")
+class Bridge(ItemTask):
+    generator = GENERATOR
+    title = "Classifier typicality"
+    description = (
+        "A classifier learns the categories from the other items. The score is how far an item "
+        "that it never saw raises the probability of its own category."
+    )
+    citation = LE_MENS
+    needs = Vectors
+    options = ["fine_tune"]
+    asks_every_category = True
+    figures = [
+        Figure("log_loss", "of the classifier, out of fold"),
+        Figure("accuracy", "of the classifier, out of fold"),
+    ]
+
+    def settings(self, of_model: Settings, options: StudyOptions, rule: Rule) -> Settings:
+        return of_model.but(encoder="fine-tuned" if options.fine_tune else "frozen")
+
+    def score(
+        self, stimuli: pd.DataFrame, participant: Participant, options: StudyOptions
+    ) -> pd.DataFrame:
+        from probing.classifier.bridge import held_out_taus  # which needs torch
+
+        model, texts = participant.model, stimuli[["item", "word", "category", "text"]]
+        encoder = model.engine(Vectors).encoder
+        return with_columns(
+            stimuli, held_out_taus(encoder, texts, options.fine_tune, options.seed, model.cache)
+        )
+
+    def analyse(self, scores: pd.DataFrame, seed: int) -> Findings:
+        findings = super().analyse(scores, seed)
+        findings.figures["log_loss"] = float(-scores["logprob"].mean())
+        findings.figures["accuracy"] = float(scores["correct"].mean())
+        return findings

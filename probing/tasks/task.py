@@ -1,96 +1,134 @@
-"""What a task is."""
+"""What a task declares. Commands, run folders and the report know a task by nothing else."""
 
 import pkgutil
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
 
-from probing.scoring.engine import Rule
-from probing.scoring.scorer import Scorer
-from probing.tasks import TASKS
-from stimuli import Cloze, InputError
-from stimuli.errors import ClozeError, row_error
-from stimuli.norms import ITEM, ITEM_COLUMNS
-from stimuli.tables import with_columns
+from probing.analysis.correlations import agreement, by_frame, compared
+from probing.models.abilities import Ability, Chat, Clozes, Rule
+from probing.models.scorer import cloze_rule, under_rule
+from probing.settings import Settings
+from probing.tasks import controls, known_tasks
+from probing.tasks.findings import DotChart, Figure, Findings
+from probing.tasks.participant import Participant, Request
+from stimuli import Cloze
+from stimuli.design import Design, for_some_tasks
+from stimuli.errors import unknown_name
+from stimuli.generator import Generator
+from stimuli.norms import Unit
+
+AGREEMENT = [
+    Figure("rho", "Spearman's, over all items", interval="ci"),
+    Figure("rho_within", "mean within categories", "Within categories", "ci_within"),
+]
+CEILING = [
+    Figure("reliability", "of the ratings, split-half"),
+    Figure("rho_ceiling", "the most that this reliability allows", "Ceiling"),
+]
 
 
-class Request(NamedTuple):
-    """A cloze whose score goes into one cell of the scores. Several for one cell are averaged."""
+@dataclass(frozen=True, kw_only=True)
+class StudyOptions(Design):
+    """The keywords of `run` that are not the model's."""
 
-    position: int
-    column: str
-    cloze: Cloze
-
-
-class Asking(NamedTuple):
-    """The model, and how it is to be asked."""
-
-    scorer: Scorer
-    rule: Rule
-    seed: int
-
-    def logprobs(
-        self, stimuli: pd.DataFrame, requests: Iterable[Request], advice: str = ""
-    ) -> pd.DataFrame:
-        """A row a request, with its `position` and `column`. An error names the stimulus' row."""
-        positions, columns, clozes = zip(*requests, strict=True)
-        try:
-            scored = self.scorer.score(clozes, **self.rule._asdict(), advice=advice)
-        except ClozeError as error:
-            raise row_error(
-                stimuli, stimuli.index[positions[error.position]], error.cause
-            ) from None
-        return scored.assign(position=positions, column=columns)
-
-    def scores(
-        self, stimuli: pd.DataFrame, requests: Iterable[Request], advice: str = ""
-    ) -> pd.DataFrame:
-        """The stimuli with the columns requested, and the unknown tokens of `score`."""
-        scored = self.logprobs(stimuli, requests, advice)
-        means = scored.groupby(["column", "position"])["logprob"].mean()
-        new = {column: means[column].to_numpy() for column in scored["column"].unique()}
-        return with_columns(stimuli, new | {"n_unknown": n_unknown(scored)})
+    pll: str | None = for_some_tasks(None)
+    fine_tune: bool = for_some_tasks(False)
 
 
-def n_unknown(scored: pd.DataFrame) -> np.ndarray:
-    return scored[scored["column"] == "score"].groupby("position")["n_unknown"].max().to_numpy()
-
-
-@dataclass
-class Findings:
-    """`tables` has `scores` and `items`, and whatever else the run folder should keep."""
-
-    tables: dict[str, pd.DataFrame]
-    figures: dict[str, Any]
-    notes: list[str] = field(default_factory=list)
-
-
-@dataclass(frozen=True)
 class Task:
-    score: Callable[[pd.DataFrame, Asking], pd.DataFrame]  # stimuli → scores
-    analyse: Callable[[pd.DataFrame, int], Findings]  # scores and a seed → findings
-    needs: str = "clozes"  # of a model: clozes, chat or encoder
-    pll: str | None = None
-    rescaled: bool = False  # whether scores and ratings go to 0..1 within categories, for `rho`
-    # The cloze of each stimulus' `score`, in which an n-gram may or may not see the item.
-    clozes: Callable[[pd.DataFrame], list[Cloze]] | None = None
+    """As it stands, it scores each stimulus' cloze and correlates their means with the ratings."""
+
+    generator: Generator  # its name, its templates, and what a row is and is compared within
+    title: ClassVar[str]
+    description: ClassVar[str]  # in plain words
+    citation: ClassVar[str] = ""
+    needs: ClassVar[type[Ability]] = Clozes
+    options: ClassVar[list[str]] = ["pll"]  # those that it takes, besides its generator's
+    pll: ClassVar[str | None] = None
+    figures: ClassVar[list[Figure]] = []
+    charts: ClassVar[list[DotChart]] = []
+    rescaled = False  # whether scores and ratings go to 0..1 within categories, for `rho`
+    asks_every_category = False  # even where --categories shows only some
+
+    @property
+    def name(self) -> str:
+        return self.generator.name
+
+    @property
+    def unit(self) -> Unit:
+        return self.generator.unit
+
+    @property
+    def all_options(self) -> list[str]:
+        return [*self.options, *self.generator.options]
+
+    @property
+    def all_figures(self) -> list[Figure]:
+        return [*AGREEMENT, *self.figures, *CEILING]
+
+    def rule(self, options: StudyOptions, masks: bool) -> Rule:
+        return cloze_rule(masks, options.pll or self.pll, options.separator, self.needs is Chat)
+
+    def settings(self, of_model: Settings, options: StudyOptions, rule: Rule) -> Settings:
+        return under_rule(of_model, rule) if issubclass(self.needs, Clozes) else of_model
+
+    def clozes(self, stimuli: pd.DataFrame) -> list[Cloze]:
+        """That of each stimulus' `score`."""
+        parts = stimuli.reindex(columns=Cloze._fields, fill_value="")
+        return [Cloze(*cloze) for cloze in parts.itertuples(index=False)]
+
+    def score(
+        self, stimuli: pd.DataFrame, participant: Participant, options: StudyOptions
+    ) -> pd.DataFrame:
+        clozes = enumerate(self.clozes(stimuli))
+        return participant.scores(stimuli, (Request(at, "score", cloze) for at, cloze in clozes))
+
+    def analyse(self, scores: pd.DataFrame, seed: int) -> Findings:
+        findings = self.findings(scores, self.means(scores, score=scores["score"]), seed)
+        findings.figures |= self.by_frame(scores)
+        return findings
+
+    def add_controls(self, findings: Findings, participant: Participant) -> None:
+        """What else could explain the result."""
+        controls.add_unknown_tokens(findings, self.unit)
+
+    def means(self, scores: pd.DataFrame, **columns: pd.Series | np.ndarray) -> pd.DataFrame:
+        """A row a unit, in order of appearance, with the mean of each column of values given."""
+        table, keys = scores[self.unit.columns].assign(**columns), self.unit.keys
+        means = {name: "mean" if name in columns else "first" for name in table.columns.drop(keys)}
+        return table.groupby(keys, sort=False, as_index=False).agg(means)
+
+    def findings(self, scores: pd.DataFrame, items: pd.DataFrame, seed: int) -> Findings:
+        figures = agreement(self.unit.labelled(items, score="score"), self.rescaled, seed)
+        return Findings({"scores": scores, "items": items}, figures)
+
+    def pairs(self, items: pd.DataFrame, column: str = "score", **others: str) -> pd.DataFrame:
+        return compared(self.unit.labelled(items, score=column, **others), self.rescaled)
+
+    def by_frame(self, scores: pd.DataFrame) -> dict[str, object]:
+        if "frame" not in scores or scores["frame"].nunique() < 2:
+            return {}
+        return {"by_frame": by_frame(self.unit.labelled(scores, score="score", frame="frame"))}
+
+
+class ItemTask(Task):
+    """A task on items in categories, for which word frequency is a control and a baseline."""
+
+    @property
+    def all_figures(self) -> list[Figure]:
+        return [*AGREEMENT, *self.figures, *controls.ITEM_FIGURES, *CEILING]
+
+    def add_controls(self, findings: Findings, participant: Participant) -> None:
+        super().add_controls(findings, participant)
+        if order := participant.facts.order:
+            controls.add_ngram_reach(findings, self.clozes(findings.tables["scores"]), order)
+        controls.add_frequency(findings, participant, self.rescaled)
 
 
 def find_task(name: str) -> Task:
-    if name not in TASKS:
-        raise InputError(f"there is no task {name!r}. The tasks are {', '.join(TASKS)}.")
-    return pkgutil.resolve_name(TASKS[name])
-
-
-def clozes_in(table: pd.DataFrame, columns: Iterable[str] = Cloze._fields) -> list[Cloze]:
-    return [Cloze(*parts) for parts in table[list(columns)].itertuples(index=False)]
-
-
-def item_means(scores: pd.DataFrame, **columns: pd.Series | np.ndarray) -> pd.DataFrame:
-    """A row an item, in order of appearance, with the mean of each column of values given."""
-    table = scores[ITEM_COLUMNS].assign(**columns)
-    means = {name: "mean" if name in columns else "first" for name in table.columns.drop(ITEM)}
-    return table.groupby(ITEM, sort=False, as_index=False).agg(means)
+    if name not in (known := known_tasks()):
+        raise unknown_name("task", name, known)
+    return pkgutil.resolve_name(known[name][0])()

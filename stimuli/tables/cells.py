@@ -47,6 +47,10 @@ def heading_key(heading: str) -> str:
     return " ".join(heading.replace("_", " ").casefold().split())
 
 
+def tidy_names(names: pd.Series) -> pd.Series:
+    return names.str.split().str.join(" ").astype(str)
+
+
 def one_spelling(names: pd.Series) -> pd.Series:
     """Names of classes that differ only in case, width or a full stop get the commonest form."""
     commonest: dict[str, str] = {}

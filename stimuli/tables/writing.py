@@ -45,7 +45,7 @@ def check_writable(name: str | os.PathLike[str], *inputs: str | None) -> Path:
 
 
 def write_table(table: pd.DataFrame, path: str | os.PathLike[str]) -> None:
-    """Write the format that the name's ending says. The file appears whole or not at all."""
+    """Write `table` in the format that the ending of `path` says, whole or not at all."""
     path = check_writable(path)
     with drafted(path) as draft:
         _WRITERS[path.suffix.lower()](table, draft)

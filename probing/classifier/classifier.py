@@ -1,0 +1,120 @@
+"""A trained classifier as a folder of safetensors and JSON."""
+
+import os
+import warnings
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from safetensors import SafetensorError
+from safetensors.numpy import load_file, save_file
+
+from probing.classifier.examples import Texts, fingerprints, read_texts
+from probing.classifier.fitter import TEXTS_AT_ONCE
+from probing.classifier.linear import Linear
+from probing.classifier.measures import tau
+from probing.folders import moved_if_free, numbered, read_versioned, writable_folder, write_json
+from probing.models.checkpoint import Checkpoint
+from probing.models.model import ModelOptions
+from probing.models.transformer.encoder import TransformerEncoder
+from probing.models.transformer.loading import loading
+from probing.progress import tracked
+from stimuli import InputError
+from stimuli.drafts import scratch_in
+from stimuli.tables import Source, with_columns
+
+FORMAT = 1
+_DESCRIPTION, _HEAD, _ENCODER = "classifier.json", "head.safetensors", "encoder"
+
+
+def check_unused(folder: Path) -> None:
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise InputError(f"{folder} is in use, and is never overwritten. Give --out a new folder.")
+    writable_folder(folder.parent)
+
+
+def save_classifier(
+    folder: Path, encoder: TransformerEncoder, linear: Linear, seen: Texts, summary: dict[str, Any]
+) -> None:
+    with scratch_in(folder.resolve().parent) as draft, loading(str(folder)):
+        encoder.network.save_pretrained(draft / _ENCODER)
+        encoder.tokenizer.save_pretrained(draft / _ENCODER)
+        arrays = {**linear._asdict(), "seen": np.unique(fingerprints(seen))}
+        save_file(
+            {name: np.ascontiguousarray(array) for name, array in arrays.items()}, draft / _HEAD
+        )
+        write_json(draft / _DESCRIPTION, summary)
+        place = next(name for name in numbered(folder.resolve()) if moved_if_free(draft, name))
+    if place != folder.resolve():
+        raise InputError(f"{folder} was taken during training, so this classifier is in {place}")
+
+
+def read_summary(folder: str | os.PathLike[str]) -> dict[str, Any]:
+    return read_versioned(Path(folder).expanduser() / _DESCRIPTION, FORMAT)
+
+
+class Classifier:
+    """Opens the `folder` that `train_classifier` wrote. `summary` describes it.
+
+    `device` and `trust_remote_code` are as for that call.
+    """
+
+    def __init__(
+        self,
+        folder: str | os.PathLike[str],
+        *,
+        device: str | None = None,
+        trust_remote_code: bool = False,
+    ) -> None:
+        folder = Path(folder).expanduser()
+        self.summary = read_summary(folder)
+        try:
+            arrays = load_file(folder / _HEAD)
+        except (OSError, SafetensorError) as error:
+            raise InputError(f"{folder / _HEAD} cannot be read: {error}") from None
+        self._linear, self._seen = Linear(arrays["weight"], arrays["bias"]), arrays["seen"]
+        checkpoint = Checkpoint(str(folder), str(folder / _ENCODER), "")
+        options = ModelOptions(device=device, trust_remote_code=trust_remote_code)
+        encoder = TransformerEncoder(checkpoint, options, self.summary["max_tokens"])
+        self._encoder = encoder.for_inference()
+
+    def score(self, texts: Texts) -> pd.DataFrame:
+        """A row a text: `tau_<concept>` for each concept, `in_training` and `was_cut`."""
+        texts = [texts] if isinstance(texts, str) else list(texts)
+        for row, text in enumerate(texts, 1):
+            if not (isinstance(text, str) and text.strip()):
+                raise InputError(f"row {row}: the text is empty")
+        priors = self.summary["priors"]
+        logprobs, cut = np.empty((len(texts), len(priors))), np.empty(len(texts), bool)
+        parts = [
+            slice(first, first + TEXTS_AT_ONCE) for first in range(0, len(texts), TEXTS_AT_ONCE)
+        ]
+        for part in tracked(f"Scoring {len(texts):,} texts", parts, [1] * len(parts)):
+            tokens, cut[part] = self._encoder.tokenize([text.strip() for text in texts[part]])
+            logprobs[part] = self._linear.logprobs(self._encoder.embed(tokens))
+        taus = tau_table(tau(logprobs, np.array(list(priors.values()))), list(priors))
+        return taus.assign(in_training=np.isin(fingerprints(texts), self._seen), was_cut=cut)
+
+
+def score_texts(
+    folder: str,
+    source: Source,
+    columns: Mapping[str, str] | None,
+    encoding: str | None,
+    **options: Any,
+) -> pd.DataFrame:
+    table = read_texts(source, ["text"], columns, encoding)
+    scored = Classifier(folder, **options).score(table["text"])
+    if seen := scored["in_training"].sum():
+        warnings.warn(
+            f"{seen:,} texts were in the classifier's training file, which inflates their tau "
+            "(see in_training). --folds scores such texts fairly.",
+            stacklevel=2,
+        )
+    return with_columns(table, {name: scored[name].to_numpy() for name in scored})
+
+
+def tau_table(taus: np.ndarray, concepts: list[str]) -> pd.DataFrame:
+    return pd.DataFrame(taus, columns=[f"tau_{concept}" for concept in concepts])

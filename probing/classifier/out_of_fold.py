@@ -1,0 +1,94 @@
+"""Each text scored by a classifier that was trained on the others."""
+
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+import pandas as pd
+
+from probing.classifier.classifier import tau_table
+from probing.classifier.examples import (
+    Examples,
+    examples_of,
+    read_texts,
+)
+from probing.classifier.fitter import Fitter, open_encoder, workspace_for
+from probing.classifier.measures import tau
+from probing.classifier.recipe import Recipe
+from probing.classifier.splits import check_learnable, folds, hold_out
+from probing.progress import tracked
+from stimuli import InputError
+from stimuli.design import picked
+from stimuli.tables import Source, with_columns
+
+
+def score_out_of_fold(
+    source: Source,
+    n_folds: int,
+    *,
+    concept: str | None = None,
+    columns: Mapping[str, str] | None = None,
+    encoding: str | None = None,
+    device: str | None = None,
+    model: str = Recipe.model,
+    revision: str | None = None,
+    frozen: bool = False,
+    epochs: int = Recipe.epochs,
+    learning_rate: float = Recipe.learning_rate,
+    batch_size: int = Recipe.batch_size,
+    max_tokens: int = Recipe.max_tokens,
+    validation: float = Recipe.validation,
+    seed: int = 0,
+    trust_remote_code: bool = False,
+) -> pd.DataFrame:
+    """The table, with each text's `tau` from a classifier that was trained on the other folds.
+
+    Args:
+        source, concept: As for `train_classifier`.
+        n_folds: Two or more.
+        columns, encoding, device, model, revision, frozen, epochs, learning_rate, batch_size,
+        max_tokens, validation, seed, trust_remote_code: As for `train_classifier`.
+    """
+    if n_folds < 2:
+        raise InputError("--folds is 2 or more")
+    recipe, table = picked(Recipe, locals()), read_texts(source, ["text"], columns, encoding)
+    examples = examples_of(table, concept)
+    splits = with_validation(examples, folds(examples, n_folds, recipe.seed), recipe)
+    encoder = open_encoder(recipe, device)
+    with workspace_for(encoder, examples, recipe) as workspace:
+        _, taus = out_of_fold(Fitter(encoder, workspace), examples, splits, recipe)
+    fold = np.empty(len(examples), int)
+    for number, (*_, scored) in enumerate(splits, 1):
+        fold[scored] = number
+    new = tau_table(taus, examples.concepts).assign(
+        fold=fold, was_cut=encoder.tokenize(examples.texts)[1]
+    )
+    return with_columns(table, {name: new[name].to_numpy() for name in new})
+
+
+Split = tuple[Examples, Examples, np.ndarray]
+
+
+def with_validation(
+    examples: Examples, splits: Iterable[tuple[np.ndarray, np.ndarray]], recipe: Recipe
+) -> list[Split]:
+    """Each fold's training and validation examples, and the rows that it scores."""
+    found = []
+    for rest, scored in splits:
+        others = check_learnable(examples.take(rest))
+        training, held = map(others.take, hold_out(others, recipe.validation, recipe.seed))
+        found.append((training, held, scored))
+    return found
+
+
+def out_of_fold(
+    fitter: Fitter, examples: Examples, splits: list[Split], recipe: Recipe
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each text's log-probability and `tau` in each concept. Each fold has its own priors."""
+    logprobs, taus = np.full((2, *examples.shares.shape), np.nan)
+    for training, held, scored in tracked(
+        f"Training {len(splits)} folds", splits, [1] * len(splits)
+    ):
+        fitted = fitter.fit(training, held, recipe)
+        logprobs[scored] = fitted.linear.logprobs(fitter.vectors(examples.texts[scored], fitted))
+        taus[scored] = tau(logprobs[scored], training.priors)
+    return logprobs, taus

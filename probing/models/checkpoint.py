@@ -1,0 +1,101 @@
+"""Which weights a name means, found without loading them."""
+
+import logging
+from pathlib import Path
+from typing import NamedTuple
+
+from probing.folders import checksum
+from probing.models.cache import remembered
+from probing.settings import digest
+from stimuli import InputError
+
+_REHASH_BELOW_BYTES = 50_000_000
+_MODEL_FILES = {
+    ".bin", ".codes", ".jinja", ".json", ".model", ".py", ".safetensors", ".spm", ".tiktoken",
+    ".txt",
+}  # fmt: skip
+
+
+class Checkpoint(NamedTuple):
+    name: str  # as the user would write it, with any revision
+    location: str
+    identity: str  # the hub's commit, or a hash of the files
+    commit: str | None = None
+    states: tuple[tuple[Path, tuple[int, ...]], ...] = ()  # of its files, when they were hashed
+
+    def check_unchanged(self) -> None:
+        """For use after loading, or new weights' scores would be filed under the old identity."""
+        if any(not path.exists() or _state(path) != state for path, state in self.states):
+            raise InputError(f"{self.location} has changed since it was opened. Open it again.")
+
+
+def find_checkpoint(name: str, revision: str | None, cache: bool = True) -> Checkpoint:
+    """`name` may be `name@revision`."""
+    path = Path(name).expanduser()
+    if not path.exists():
+        name, _, named = name.partition("@")
+        if named and revision not in (None, named):
+            raise InputError(f"{name} is given two revisions, {named} and {revision}")
+        revision = named or revision
+        if name.startswith((".", "/", "~")):
+            raise InputError(f"{name}: there is no such file or folder")
+        commit = _hub_commit(name, revision)
+        return Checkpoint(f"{name}@{revision}" if revision else name, name, commit, commit)
+    if revision:
+        raise InputError(f"{name} is on this machine, and only hub models have revisions")
+    if path.is_file():
+        states = _states([path])
+        return Checkpoint(name, str(path), _file_hash(path, cache), None, states)
+    if not (path / "config.json").is_file():
+        raise InputError(f"the folder {name} has no config.json, so it is not a transformers model")
+    files = sorted(
+        file for file in path.iterdir() if file.suffix in _MODEL_FILES and file.is_file()
+    )
+    states = _states(files)
+    identity = digest({file.name: _file_hash(file, cache) for file in files})
+    return Checkpoint(name, str(path), identity, None, states)
+
+
+def _states(files: list[Path]) -> tuple[tuple[Path, tuple[int, ...]], ...]:
+    return tuple((file, _state(file)) for file in files)
+
+
+def _state(path: Path) -> tuple[int, ...]:
+    # Unlike the modification time, the change time cannot be set back by a copy.
+    status = path.stat()
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+def _file_hash(path: Path, cache: bool) -> str:
+    if not cache or path.stat().st_size < _REHASH_BELOW_BYTES:
+        return checksum(path)
+    return str(remembered(digest(str(path.resolve()), *_state(path)), lambda: checksum(path)))
+
+
+def _hub_commit(name: str, revision: str | None) -> str:
+    from huggingface_hub import errors, hf_hub_download
+
+    retries = logging.getLogger("huggingface_hub.utils._http")  # a dozen lines when offline
+    level = retries.level
+    retries.setLevel(logging.ERROR)
+    try:
+        return Path(hf_hub_download(name, "config.json", revision=revision)).parent.name
+    except errors.GatedRepoError:
+        cause = "it is gated. Accept its terms on huggingface.co, then run `hf auth login`."
+    except errors.RevisionNotFoundError:
+        cause = f"it has no revision {revision!r}"
+    except errors.LocalEntryNotFoundError:
+        cause = (
+            "it has not been downloaded, and huggingface.co is out of reach or would not serve "
+            "it. Check the name and the network, or give a folder that holds the model."
+        )
+    except (errors.RepositoryNotFoundError, errors.HFValidationError):
+        cause = "no folder here and no model on huggingface.co has that name"
+    except errors.EntryNotFoundError:
+        cause = "no transformers model on huggingface.co has that name (there is no config.json)"
+    except errors.HfHubHTTPError as error:
+        cause = f"huggingface.co answered {error.response.status_code}. Check the name."
+    finally:
+        retries.setLevel(level)
+    wanted = f"{name}@{revision}" if revision else name
+    raise InputError(f"cannot get the model {wanted!r}: {cause}")

@@ -1,0 +1,146 @@
+"""Texts as the mean of their token vectors."""
+
+import abc
+import contextlib
+from collections.abc import Iterator, Sequence
+from typing import Self
+
+import numpy as np
+import torch
+import transformers
+from torch import nn
+
+from probing.models.abilities import Facts, Score, Vectors
+from probing.models.checkpoint import Checkpoint
+from probing.models.model import ModelOptions
+from probing.models.transformer.device_check import check_device
+from probing.models.transformer.families import is_thread_safe, window_of
+from probing.models.transformer.linears import fuse_activations, pack_linears
+from probing.models.transformer.loading import Pretrained
+from probing.models.transformer.precision import full_float32
+from probing.models.transformer.tokens import PlainTokenizer
+from probing.models.transformer.workers import batch_map, batches_to_fill
+from stimuli import InputError
+from stimuli.cloze import Passage
+
+_CPU_TOKENS, _GPU_TOKENS = 1024, 16_384
+_TEXTS_AT_ONCE = 256
+_ATTENTION_DROPOUT = ("attention_probs_dropout_prob", "attention_dropout")
+
+
+class Encoder(nn.Module, abc.ABC):
+    identity: str
+    thread_safe = False
+
+    @abc.abstractmethod
+    def tokenize(self, texts: Sequence[str] | np.ndarray) -> tuple[list[np.ndarray], np.ndarray]:
+        """Each text's token ids, and whether it was cut to fit."""
+
+    @abc.abstractmethod
+    def token_vectors(self, ids: torch.Tensor, mask: torch.Tensor) -> torch.Tensor: ...
+
+    @property
+    def device(self) -> torch.device:
+        return next(self.parameters()).device
+
+    def forward(self, tokens: Sequence[np.ndarray]) -> torch.Tensor:
+        lengths = np.array([len(ids) for ids in tokens])
+        present = np.arange(max(1, lengths.max())) < lengths[:, None]
+        padded = np.zeros(present.shape, np.int64)
+        padded[present] = np.concatenate(tokens)
+        ids, mask = (torch.as_tensor(array, device=self.device) for array in (padded, present))
+        vectors = self.token_vectors(ids, mask).float() * mask[..., None]
+        return vectors.sum(1) / mask.sum(1, keepdim=True).clamp(min=1)
+
+    def batches(self, tokens: Sequence[np.ndarray]) -> Iterator[np.ndarray]:
+        """The positions of texts of like length, a token budget at a time."""
+        budget = _CPU_TOKENS if self.device.type == "cpu" else _GPU_TOKENS
+        lengths = np.array([max(1, len(ids)) for ids in tokens])
+        order = np.argsort(-lengths, kind="stable")
+        while len(order):
+            longest = lengths[order[0]]
+            batch = order[: max(1, budget // longest)]
+            if self.device.type == "cpu":  # where padding costs as much as text
+                batch = batch[lengths[batch] >= 0.9 * longest]
+            yield batch
+            order = order[len(batch) :]
+
+    def embed(self, tokens: Sequence[np.ndarray]) -> np.ndarray:
+        self.eval()
+        batches = list(self.batches(tokens))
+        in_threads = self.thread_safe and len(batches) >= batches_to_fill(self.device)
+        with full_float32(self.device), batch_map(self.device, in_threads) as mapped:
+            parts = ([tokens[at] for at in batch] for batch in batches)
+            vectors = torch.cat(list(mapped(self._inferred, parts))).cpu().numpy()
+        if not np.isfinite(vectors).all():
+            raise InputError("the encoder gives NaN. If it was fine-tuned, lower --learning-rate.")
+        return vectors[np.concatenate(batches).argsort()]
+
+    @torch.inference_mode()
+    def _inferred(self, tokens: Sequence[np.ndarray]) -> torch.Tensor:
+        return self(tokens)
+
+    def for_inference(self) -> Self:
+        """Made as fast as it can be. It can no longer be trained or saved."""
+        return self
+
+
+class TransformerEncoder(Encoder):
+    def __init__(
+        self, checkpoint: Checkpoint, options: ModelOptions, max_tokens: int = 512
+    ) -> None:
+        super().__init__()
+        stored = Pretrained(checkpoint, options)
+        name, config = stored.name, stored.config
+        if getattr(config, "is_encoder_decoder", False):
+            raise InputError(f"{name} is an encoder-decoder, and a classifier needs an encoder")
+        # Dropping attention weights rules out the fused kernel, which slows training by half.
+        config.update({key: 0.0 for key in _ATTENTION_DROPOUT if hasattr(config, key)})
+        self.tokenizer = stored.tokenizer()
+        self.network, missing = stored.network(transformers.AutoModel, torch.float32, False)
+        if missing := [key for key in missing if "pooler" not in key]:
+            raise InputError(f"{name} lacks weights such as {missing[0]}, which would be random")
+        check_device(name, self.network, self.tokenizer, may_move=not options.device)
+        self.max_tokens = min(max_tokens, window_of(self.network) or max_tokens)
+        self.identity = f"{checkpoint.identity}/{self.max_tokens}"
+        self.text = PlainTokenizer(self.tokenizer)
+
+    def tokenize(self, texts: Sequence[str] | np.ndarray) -> tuple[list[np.ndarray], np.ndarray]:
+        opening, closing = self.text.opening, self.text.closing
+        room, tokens, cut = self.max_tokens - len(opening) - len(closing), [], []
+        for first in range(0, len(texts), _TEXTS_AT_ONCE):
+            passages = [Passage(text, 0, 0) for text in texts[first : first + _TEXTS_AT_ONCE]]
+            for ids, *_ in self.text(passages):
+                tokens.append(np.array([*opening, *ids[:room], *closing], np.int32))
+                cut.append(len(ids) > room)
+        return tokens, np.array(cut)
+
+    def token_vectors(self, ids: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
+        return self.network(input_ids=ids, attention_mask=mask.long())[0]
+
+    def for_inference(self) -> Self:
+        self.eval().requires_grad_(False)
+        trial = self.tokenize(["A robin is a bird, and so is a penguin."])[0]
+        expected = self.embed(trial)
+        for shortcut in (pack_linears, fuse_activations):
+            # It may fail in any way on an architecture or a PyTorch that it does not fit.
+            with contextlib.suppress(Exception), contextlib.ExitStack() as undo:
+                shortcut(self.network, undo)
+                if np.allclose(self.embed(trial), expected, atol=1e-4):
+                    undo.pop_all()
+        self.thread_safe = is_thread_safe(self.network.config)
+        return self
+
+
+class TransformerVectors(Vectors):
+    def __init__(self, encoder: TransformerEncoder) -> None:
+        self.encoder = encoder
+
+    def facts(self) -> Facts:
+        network = self.encoder.network
+        return Facts("encoder", network.num_parameters(), network.config.model_type)
+
+    def spell(self, words: Sequence[str]) -> list[Score]:
+        unknown = self.encoder.tokenizer.unk_token_id
+        spelled = self.encoder.text([Passage(f" {word}", 0, 0) for word in words])
+        return [Score(0.0, len(ids), ids.count(unknown)) for ids, *_ in spelled]

@@ -1,0 +1,64 @@
+"""What the engines for transformers models share."""
+
+import abc
+from collections.abc import Iterator, Sequence
+from typing import Self
+
+import numpy as np
+
+from probing.models.abilities import Chat, Facts, Piece, Pieces, Rule, Score, Unfit
+from probing.models.transformer.cloze_tokens import ClozeTokenizer, Encoded
+from probing.models.transformer.language_model import LanguageModel
+from probing.models.transformer.precision import full_float32
+from stimuli import Cloze
+
+
+class TransformerEngine(Pieces, Chat):
+    def __init__(self, model: LanguageModel) -> None:
+        self.model = model
+        self.tokenizer = ClozeTokenizer(model)
+
+    @abc.abstractmethod
+    def token_logprobs(
+        self, clozes: Sequence[Cloze], encoded: list[Encoded], rule: Rule
+    ) -> Iterator[dict[int, np.ndarray]]:
+        """The log-probabilities of targets' tokens, by position, a batch's worth at a time."""
+
+    def _in_float32(
+        self, clozes: Sequence[Cloze], encoded: list[Encoded], rule: Rule
+    ) -> Iterator[dict[int, np.ndarray]]:
+        with full_float32(self.model.network.device):
+            yield from self.token_logprobs(clozes, encoded, rule)
+
+    def facts(self) -> Facts:
+        model, family = self.model, self.model.config.model_type
+        if model.is_masked:
+            return Facts("masked", model.n_parameters, family, masks=True)
+        start = "".join(model.tokenizer.convert_ids_to_tokens(self.tokenizer.opening))
+        return Facts("causal", model.n_parameters, family, start_token=start)
+
+    def for_chat(self) -> Self:
+        tokenizer = self.model.tokenizer
+        if self.model.is_masked or not (tokenizer.chat_template and tokenizer.is_fast):
+            raise Unfit(f"{self.model.name} has no chat template. Use an instruction-tuned model.")
+        return self
+
+    def spell(self, words: Sequence[str]) -> list[Score]:
+        return self.tokenizer.spell(words)
+
+    def score(self, clozes: Sequence[Cloze], rule: Rule) -> Iterator[dict[int, Score]]:
+        encoded = self.tokenizer.encode(clozes, rule)
+        return (
+            {
+                at: Score(float(found.sum()), len(found), encoded[at].n_unknown)
+                for at, found in part.items()
+            }
+            for part in self._in_float32(clozes, encoded, rule)
+        )
+
+    def pieces(self, clozes: Sequence[Cloze], rule: Rule) -> Iterator[dict[int, list[Piece]]]:
+        encoded = self.tokenizer.encode(clozes, rule)
+        for part in self._in_float32(clozes, encoded, rule):
+            logprobs = (found.tolist() for found in part.values())
+            pieces = self.tokenizer.pieces([clozes[at] for at in part], rule, logprobs)
+            yield dict(zip(part, pieces, strict=True))

@@ -1,0 +1,1 @@
+"""The default engine: the model's own code, with every short cut that passes a self-check."""

@@ -1,0 +1,107 @@
+"""The default engine."""
+
+import functools
+import itertools
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TypeVar
+
+import numpy as np
+
+from probing.models.abilities import Rule
+from probing.models.transformer.cloze_tokens import Encoded
+from probing.models.transformer.devices import is_out_of_memory
+from probing.models.transformer.engine import TransformerEngine
+from probing.models.transformer.fast.forward import Pending
+from probing.models.transformer.fast.rows import Row, batches
+from probing.models.transformer.fast.tuner import Tuner
+from probing.models.transformer.workers import batch_map, batches_to_fill
+from stimuli import Cloze, InputError
+
+# On a processor, larger batches only spill its cache.
+_CPU_TOKENS, _GPU_TOKENS = 768, 16_384
+_PLAIN_LOGITS_PER_TOKEN = 32_768  # where all logits are made, a larger vocabulary cuts the budget
+_TOKENS_WORTH_TUNING = 100  # a sentence or two is scored before the model could be tuned
+_MOST_PENDING_BATCHES = 8  # so that progress shows, and is saved
+_Part = TypeVar("_Part")
+_Result = TypeVar("_Result")
+_flatten = itertools.chain.from_iterable
+
+
+class FastEngine(TransformerEngine):
+    _tokens_asked = 0
+
+    @functools.cached_property
+    def tuner(self) -> Tuner:
+        return Tuner(self.model)
+
+    @functools.cached_property
+    def token_budget(self) -> int:
+        return _CPU_TOKENS if self.model.network.device.type == "cpu" else _GPU_TOKENS
+
+    @functools.cached_property
+    def _n_words(self) -> int:
+        return len(self.model.tokenizer)
+
+    def _batch_tokens(self) -> int:
+        plain = min(1, _PLAIN_LOGITS_PER_TOKEN / self._n_words)
+        return int(self.token_budget * (1 if self.tuner.forward.head else plain))
+
+    def token_logprobs(
+        self, clozes: Sequence[Cloze], encoded: list[Encoded], rule: Rule
+    ) -> Iterator[dict[int, np.ndarray]]:
+        awaited = np.array([cloze.stop - cloze.start for cloze in encoded], dtype=np.int64)
+        passes = awaited if self.model.is_masked else 1
+        self._tokens_asked += int(np.sum(passes * np.array([len(cloze.ids) for cloze in encoded])))
+        if self._tokens_asked > _TOKENS_WORTH_TUNING:
+            self.tuner.speed_up()
+        bounds = np.concatenate([[0], awaited.cumsum()])
+        results = np.full(bounds[-1], np.nan)
+        for slots, logprobs in self._run(self.tuner.rows(encoded, bounds.tolist(), rule.pll)):
+            results[slots] = logprobs
+            touched, counts = np.unique(bounds.searchsorted(slots, "right") - 1, return_counts=True)
+            awaited[touched] -= counts
+            finished = touched[awaited[touched] == 0].tolist()
+            yield {at: results[bounds[at] : bounds[at + 1]] for at in finished}
+
+    def _run(self, rows: Iterable[Row]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        todo = batches(rows, self._batch_tokens)
+        device = self.model.network.device
+        first = list(itertools.islice(todo, enough := batches_to_fill(device)))
+        with batch_map(device, self.tuner.thread_safe and len(first) == enough) as mapped:
+            start, finish = (
+                functools.partial(self._within_memory, step)
+                for step in (self.tuner.forward.start, self.tuner.forward.finish)
+            )
+            pending = _flatten(mapped(start, itertools.chain(first, todo)))
+            yield from _flatten(mapped(finish, self._pooled(pending)))
+
+    def _pooled(self, pending: Iterable[Pending]) -> Iterator[list[Pending]]:
+        """The head's weights are large, so they are read once for many positions."""
+        pool: list[Pending] = []
+        for waiting in pending:
+            pool.append(waiting)
+            n_states = sum(len(one.states) for one in pool)
+            if n_states > self.token_budget / 4 or len(pool) == _MOST_PENDING_BATCHES:
+                yield pool
+                pool = []
+        if pool:
+            yield pool
+
+    def _within_memory(
+        self, step: Callable[[list[_Part]], _Result], parts: list[_Part]
+    ) -> list[_Result]:
+        """After running out of memory, do it in halves, and halve the budget."""
+        try:
+            return [step(parts)]
+        except RuntimeError as error:
+            if not is_out_of_memory(error):
+                raise
+        if len(parts) == 1:
+            raise InputError(
+                "the device has too little memory for one row of tokens. "
+                "Try --dtype bfloat16 or --device cpu."
+            )
+        budget, middle = self.token_budget // 2, len(parts) // 2
+        results = self._within_memory(step, parts[:middle])
+        self.token_budget = min(self.token_budget, budget)
+        return results + self._within_memory(step, parts[middle:])

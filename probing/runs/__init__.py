@@ -1,0 +1,1 @@
+"""One task on one model, and the folder that keeps it."""

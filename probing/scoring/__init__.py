@@ -1,1 +1,0 @@
-"""Clozes in, log-probabilities out."""

@@ -1,0 +1,55 @@
+"""Ask an instruction-tuned model for a rating, and weigh the scale's answers by probability."""
+
+import numpy as np
+import pandas as pd
+
+from probing.models.abilities import Chat
+from probing.tasks.findings import Figure, Findings
+from probing.tasks.participant import Participant, Request, n_unknown
+from probing.tasks.task import ItemTask, StudyOptions
+from stimuli import Cloze
+from stimuli.generators.rate import GENERATOR, answers_of
+from stimuli.tables import with_columns
+
+_LITTLE_ON_THE_SCALE = 0.5
+
+
+class Rating(ItemTask):
+    generator = GENERATOR
+    title = "Asked for a rating"
+    description = (
+        "A chat model is asked how typical the item is, as a person would be. The score is the "
+        "mean of the scale's answers, weighted by their probabilities."
+    )
+    needs = Chat
+    options = []
+    figures = [Figure("scale_mass", "probability on the scale's answers", "On the scale")]
+
+    def score(
+        self, stimuli: pd.DataFrame, participant: Participant, options: StudyOptions
+    ) -> pd.DataFrame:
+        """A prompt's answers all follow the same text, so one forward pass gives them all."""
+        requests = (
+            Request(position, "score", Cloze(prompt, answer))
+            for position, (prompt, scale) in enumerate(stimuli[["prompt", "scale"]].to_numpy())
+            for answer in answers_of(scale)
+        )
+        scored = participant.logprobs(stimuli, requests)
+        logprobs = scored.groupby("position")["logprob"]
+        weights = np.exp(scored["logprob"] - logprobs.transform("max"))
+        total, weighted = (
+            values.groupby(scored["position"]).sum().to_numpy()
+            for values in (weights, weights * (logprobs.cumcount() + 1))
+        )
+        new = {"score": weighted / total, "scale_mass": total * np.exp(logprobs.max().to_numpy())}
+        return with_columns(stimuli, new | {"n_unknown": n_unknown(scored)})
+
+    def analyse(self, scores: pd.DataFrame, seed: int) -> Findings:
+        findings = super().analyse(scores, seed)
+        mass = findings.figures["scale_mass"] = float(scores["scale_mass"].mean())
+        if mass < _LITTLE_ON_THE_SCALE:
+            findings.notes.append(
+                f"Only {mass:.1%} of the model's probability fell on the scale's answers, "
+                "so it mostly meant to say something else."
+            )
+        return findings

@@ -1,0 +1,44 @@
+"""What a task declares about its stimuli."""
+
+import abc
+from collections.abc import Mapping
+from pathlib import Path
+from typing import ClassVar
+
+import pandas as pd
+
+from stimuli.design import Design
+from stimuli.errors import refuse_first
+from stimuli.norms import ITEM, Unit
+from stimuli.templates import Templates
+from stimuli.toml_files import read_toml
+
+
+class Generator(abc.ABC):
+    name: ClassVar[str]  # the task's, and that of its section in a templates file
+    unit: ClassVar[Unit] = ITEM
+    required: ClassVar[list[str]]  # the columns that it writes, and that a file must have
+    optional: ClassVar[list[str]] = []  # those that a file may leave out
+    options: ClassVar[list[str]] = []  # those that it takes of the ones for some tasks only
+    template_keys: ClassVar[Mapping[str, object]] = {}  # with their types
+
+    @property
+    def columns(self) -> list[str]:
+        return [*self.required, *self.optional]
+
+    def english_templates(self) -> Mapping[str, object]:
+        path = Path(__file__).with_name("generators") / f"{self.name}.toml"
+        return read_toml(path)[self.name] if path.is_file() else {}
+
+    @abc.abstractmethod
+    def generate(self, norms: pd.DataFrame, templates: Templates, design: Design) -> pd.DataFrame:
+        """The norms' rows, each repeated for its stimuli, with this generator's columns."""
+
+    def complete(self, stimuli: pd.DataFrame, design: Design) -> pd.DataFrame:
+        """Check a stimulus file, and add what it may leave out."""
+        for column in self.required:
+            refuse_first(stimuli, stimuli[column] == "", f"the {column} is empty")
+        return stimuli
+
+    def quick(self, stimuli: pd.DataFrame) -> pd.DataFrame:
+        return stimuli.drop_duplicates(self.unit.keys)

@@ -1,0 +1,129 @@
+"""A task's stimuli, generated from norms or read from a stimulus file."""
+
+import dataclasses
+import os
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import pandas as pd
+
+from stimuli.design import Design, picked
+from stimuli.errors import InputError, refuse_first, source_of, unknown_name
+from stimuli.generator import Generator
+from stimuli.generators import built_in_generators
+from stimuli.norms import ITEM, Norms, read_norms
+from stimuli.norms.ratings import with_checked_typicality, with_ratings, with_typicality
+from stimuli.norms.reading import DEFAULT_NORMS, recognised, tidy_keys
+from stimuli.tables import Source, read_table, with_columns
+from stimuli.templates import load_templates
+
+_LANGUAGE = "stimulus_language"
+
+
+class StimulusSet(NamedTuple):
+    table: pd.DataFrame
+    norms: Norms
+
+    @property
+    def language(self) -> str:
+        return str(self.table[_LANGUAGE].iloc[0]) if _LANGUAGE in self.table else "en"
+
+
+def make_stimuli(
+    task: str | Generator,
+    *,
+    norms: Source | None = None,
+    stimuli: Source | None = None,
+    texts: Source | None = None,
+    most_typical: str | None = None,
+    columns: Mapping[str, str] | None = None,
+    encoding: str | None = None,
+    templates: str | os.PathLike[str] | None = None,
+    categories: str | Sequence[str] | None = None,
+    quick: bool = False,
+    separator: str | None = None,
+    seed: int = 0,
+) -> pd.DataFrame:
+    """A task's stimuli, a row each.
+
+    Args:
+        task: The name of a built-in task, or the generator of your own.
+        norms: The name of built-in norms, a file or a DataFrame. By default, rosch1975.
+        stimuli: Ready-made stimuli to check and complete, in place of `norms`.
+        texts: For bridge, descriptions, with the columns `item` and `text`.
+        most_typical: "high" or "low": which end of your ratings is typical.
+        columns: Your headings by our names, as in `{"item": "Word"}`.
+        encoding: Your file's, if it is not Unicode.
+        templates: A TOML file of sentences and nonce words.
+        categories: Only these.
+        quick: One frame, or for cbi one nonce word a frame.
+        separator: What precedes every target. By default, what a writer would put there.
+        seed: For word orders.
+    """
+    design, known = picked(Design, locals()), built_in_generators()
+    if isinstance(task, str) and task not in known:
+        raise unknown_name("task", task, known)
+    generator = known[task] if isinstance(task, str) else task
+    design.refuse_unused(generator.options, generator.name)
+    made = stimulus_set(generator, design)
+    return made.norms.for_users(made.table)
+
+
+def stimulus_set(generator: Generator, design: Design) -> StimulusSet:
+    if design.stimuli is None:
+        table, norms = _generated(generator, design)
+    else:
+        table, norms = _read(design.stimuli, generator, design)
+    return StimulusSet(generator.quick(table) if design.quick else table, norms)
+
+
+def _generated(generator: Generator, design: Design) -> StimulusSet:
+    if design.norms is None and generator.unit != ITEM:
+        raise InputError(f"{generator.name} needs --norms, with {', '.join(generator.unit.keys)}")
+    source = DEFAULT_NORMS if design.norms is None else design.norms
+    norms = read_norms(
+        source, generator.unit, design.most_typical, design.columns, design.encoding, design.seed
+    )
+    every = built_in_generators() | {generator.name: generator}
+    keys = {name: other.template_keys for name, other in every.items()}
+    templates = load_templates(
+        design.templates, generator.name, generator.english_templates(), keys
+    )
+    if generator.unit == ITEM:
+        norms = dataclasses.replace(norms, table=templates.lexicon.prepare(norms.table.copy()))
+    norms = norms.only(design.categories)
+    table = generator.generate(norms.table, templates, design)
+    if not templates.lexicon.is_english:
+        table = with_columns(table, {_LANGUAGE: templates.language})
+    return StimulusSet(table, norms)
+
+
+def _read(source: Source, generator: Generator, design: Design) -> StimulusSet:
+    if any(given is not None for given in (design.norms, design.templates, design.texts)):
+        raise InputError("--stimuli takes the place of --norms, --templates and --texts")
+    unit = generator.unit
+    table = read_table(
+        source,
+        [*unit.keys, *generator.required],
+        ["rating", "typicality", *generator.optional],
+        columns=design.columns,
+        encoding=design.encoding,
+    )
+    table = tidy_keys(table, unit)
+    if "typicality" in table:
+        table = with_checked_typicality(table, unit)
+        direction = table["rating"].corr(table["typicality"]) if design.most_typical else 0
+        if direction * (1 if design.most_typical == "high" else -1) < 0:
+            raise InputError(
+                f"{source_of(table)}: `typicality` must rise with typicality, which contradicts "
+                f"--most-typical {design.most_typical}. Head the column `rating` to use that."
+            )
+    else:
+        table = with_typicality(with_ratings(table, design.most_typical), unit, design.most_typical)
+    refuse_first(
+        table,
+        table.duplicated(unit.keys) & ~table.duplicated([*unit.keys, "typicality"]),
+        f"{unit.shown} has another rating in an earlier row",
+    )
+    norms = recognised(Norms(table, unit).passed_back(source)).only(design.categories)
+    return StimulusSet(generator.complete(norms.table, design), norms)
