@@ -12,7 +12,7 @@ from stimuli.english.foreign import foreign_language
 from stimuli.english.members import AMBIGUOUS, UNKNOWN, Members, Reading
 from stimuli.english.plurals import plural
 from stimuli.english.rosch import listed_forms
-from stimuli.errors import InputError, refuse_first, row_error
+from stimuli.errors import InputError, listed, refuse_first, row_error
 from stimuli.norms import FORM_COLUMNS
 from stimuli.tables import with_columns
 from stimuli.tables.cells import as_text, is_blank
@@ -125,10 +125,9 @@ def guessed_note(stimuli: pd.DataFrame) -> str | None:
     items = guessed.drop_duplicates(["item", "category"])["item"].tolist()
     if not items:
         return None
-    more = f" and {len(items) - _ITEMS_IN_NOTE:,} more" if len(items) > _ITEMS_IN_NOTE else ""
     return (
-        f"the English forms of {len(items):,} item{'s' * (len(items) > 1)} were guessed: "
-        f"{', '.join(map(repr, items[:_ITEMS_IN_NOTE]))}{more}. Read the stimuli that the column "
+        f"The English forms of {len(items):,} item{'s' * (len(items) > 1)} were guessed: "
+        f"{listed(list(map(repr, items)), _ITEMS_IN_NOTE)}. Read the stimuli that the column "
         f"`{GUESSED}` marks, and correct any with a column noun_type ({', '.join(NOUN_TYPES)})."
     )
 
@@ -152,10 +151,10 @@ def _item(cells: dict[str, Any], category: Category, members: Members | None) ->
         return _Item(Noun(noun_type or "count", {**no_article, **given, "name": name}), category)
     if not noun_type and given.keys() & {"article", "plural"}:
         noun_type = "count"
-    listed = listed_forms(name, category.key)
-    if listed and noun_type in ("", listed["noun_type"]):
-        forms = _completed(listed | given | {"name": listed["name"]})
-        return _Item(Noun(listed["noun_type"], forms), category)
+    known = listed_forms(name, category.key)
+    if known and noun_type in ("", known["noun_type"]):
+        forms = _completed(known | given | {"name": known["name"]})
+        return _Item(Noun(known["noun_type"], forms), category)
     reading = members.read(name, noun_type)
     noun = _english_noun(
         _definite_forms(reading) | given | {"name": reading.name}, reading.noun_type

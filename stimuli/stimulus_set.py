@@ -2,6 +2,7 @@
 
 import dataclasses
 import os
+import warnings
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ from stimuli.generators import built_in_generators
 from stimuli.norms import ITEM, Norms, read_norms
 from stimuli.norms.ratings import with_checked_typicality, with_ratings, with_typicality
 from stimuli.norms.reading import DEFAULT_NORMS, recognised, tidy_keys
+from stimuli.nouns import guessed_note
 from stimuli.tables import Source, read_table, with_columns
 from stimuli.templates import load_templates
 
@@ -27,6 +29,10 @@ class StimulusSet(NamedTuple):
     @property
     def language(self) -> str:
         return str(self.table[_LANGUAGE].iloc[0]) if _LANGUAGE in self.table else "en"
+
+    @property
+    def notes(self) -> list[str]:
+        return list(filter(None, [guessed_note(self.table)]))
 
 
 def make_stimuli(
@@ -66,6 +72,8 @@ def make_stimuli(
     generator = known[task] if isinstance(task, str) else task
     design.refuse_unused(generator.options, generator.name)
     made = stimulus_set(generator, design)
+    for note in made.notes:
+        warnings.warn(note, stacklevel=2)
     return made.norms.for_users(made.table)
 
 

@@ -66,7 +66,7 @@ class Study:
             "rescaled": task.rescaled,
             **findings.figures,
             **self._about_norms,
-            "notes": findings.notes,
+            "notes": [*self.stimuli.notes, *findings.notes],
             "settings": dataclasses.asdict(settings),
             "signature": settings.signature,
             "versions": _versions(),
