@@ -56,6 +56,8 @@ class Settings(Signed):
     backend: str | None = field(default=None, metadata=_OF_THE_MODEL | _MOVES_SCORES)
     revision: str | None = field(default=None, metadata=_OF_THE_MODEL | _MOVES_SCORES)
     code: str | None = field(default=None, metadata=_OF_THE_MODEL | _MOVES_SCORES)
+    server: str | None = field(default=None, metadata=_OF_THE_MODEL | _MOVES_SCORES)
+    answers: str | None = field(default=None, metadata=_OF_THE_MODEL | _MOVES_SCORES)
     stimuli: str | None = None
     language: str | None = None
     pll: str | None = field(default=None, metadata=_MOVES_SCORES)

@@ -32,6 +32,9 @@ class Design:
     texts: Source | None = for_some_tasks(None)
     most_typical: str | None = None
     columns: Mapping[str, str] | None = None
+    raters: str | None = None
+    category: str | None = None
+    missing: str | Sequence[str | float] | None = None
     encoding: str | None = None
     templates: str | os.PathLike[str] | None = None
     categories: str | Sequence[str] | None = None

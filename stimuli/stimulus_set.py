@@ -43,6 +43,9 @@ def make_stimuli(
     texts: Source | None = None,
     most_typical: str | None = None,
     columns: Mapping[str, str] | None = None,
+    raters: str | None = None,
+    category: str | None = None,
+    missing: str | Sequence[str | float] | None = None,
     encoding: str | None = None,
     templates: str | os.PathLike[str] | None = None,
     categories: str | Sequence[str] | None = None,
@@ -59,6 +62,9 @@ def make_stimuli(
         texts: For bridge, descriptions, with the columns `item` and `text`.
         most_typical: "high" or "low": which end of your ratings is typical.
         columns: Your headings by our names, as in `{"item": "Word"}`.
+        raters: If your norms have a column for each rater, their headings, as in "P*".
+        category: That of every item, if your file has no such column.
+        missing: The codes that stand for no rating in your file, such as 99.
         encoding: Your file's, if it is not Unicode.
         templates: A TOML file of sentences and nonce words.
         categories: Only these.

@@ -28,7 +28,7 @@ from tests.tiny import save_tiny
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 FIELDS = [field.name for field in dataclasses.fields(Settings)]
-OF_THE_MODEL = {"model", "backend", "revision", "code", "libraries"}
+OF_THE_MODEL = {"model", "backend", "revision", "code", "server", "answers", "libraries"}
 MOVES_NO_SCORE = {"task", "model", "stimuli", "language", "encoder", "seed", "version"}
 BIRDS = {"categories": "bird", "out": "results"}
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from probing.cli.columns import parse_columns
 from probing.models import DTYPES, ENGINES, PLL_RULES
 from probing.process import show_log
 from probing.tasks import known_tasks
@@ -48,16 +49,6 @@ class Command(click.Command):
         return super().parse_args(context, words)
 
 
-def _columns(_context: click.Context, _option: click.Parameter, texts: list[str]) -> dict[str, str]:
-    pairs = [pair.partition("=") for text in texts for pair in text.split(",")]
-    if not all(name.strip() and heading.strip() for name, _, heading in pairs):
-        raise click.BadParameter("write it as item=HEADING,category=HEADING")
-    columns = {name.strip().lower(): heading.strip() for name, _, heading in pairs}
-    if len(columns) < len(pairs):
-        raise click.BadParameter("it gives one column two headings")
-    return columns
-
-
 TASK_HELP = " ".join(f"{name}: {what}." for name, (_, what) in known_tasks().items())
 fine_tune = click.option("--fine-tune", is_flag=True, help="For bridge: train the encoder too.")
 task = click.option("--task", required=True, type=click.Choice(list(known_tasks())), help=TASK_HELP)
@@ -75,7 +66,7 @@ as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON alone
 reading = together(
     click.option(
         "--columns",
-        callback=_columns,
+        callback=parse_columns,
         multiple=True,
         metavar="NAME=HEADING,…",
         help="Your file's headings, as in item=Word,rating=Mean.",
@@ -102,6 +93,15 @@ design = together(
         "--most-typical",
         type=click.Choice(["high", "low"]),
         help="Which end of your ratings is typical.",
+    ),
+    click.option("--raters", metavar="'P*'", help="The headings, if each rater has a column."),
+    click.option("--category", help="That of every item, if your file has no such column."),
+    click.option(
+        "--missing",
+        multiple=True,
+        callback=lambda _context, _option, codes: codes or None,
+        metavar="CODE",
+        help="What stands for no rating in your file, such as 99. Repeat it for each.",
     ),
     click.option("--stimuli", metavar="FILE", help="Ready-made stimuli, in place of norms."),
     click.option("--templates", metavar="FILE", help="A TOML file of sentences and nonce words."),
@@ -141,6 +141,7 @@ scoring = together(
         type=click.Choice(DTYPES),
         help="Half precision is faster, and moves scores.",
     ),
+    click.option("--server", metavar="URL", help="An OpenAI-compatible server that has the model."),
     click.option(
         "--start-token",
         metavar="TOKEN",

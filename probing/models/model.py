@@ -28,6 +28,7 @@ class ModelOptions:
     cache: bool = True
     trust_remote_code: bool = False
     start_token: str | None = None
+    server: str | None = None
     tokenizer: Any = None
 
     def __post_init__(self) -> None:

@@ -36,6 +36,7 @@ def load_scorer(
     cache: bool = True,
     trust_remote_code: bool = False,
     start_token: str | None = None,
+    server: str | None = None,
     tokenizer: "PreTrainedTokenizerBase | None" = None,
 ) -> "Scorer":
     """A scorer, which loads the model's weights when a score is missing from the cache.
@@ -50,6 +51,7 @@ def load_scorer(
         cache: Whether to reuse and save scores.
         trust_remote_code: Whether code that comes with the model may run.
         start_token: What a causal model's texts begin after, or "" for nothing.
+        server: The address of an OpenAI-compatible server that has the model.
         tokenizer: A loaded model's, unless it is found under the name that the model has.
     """
     return Scorer(open_model(name, picked(ModelOptions, locals())))

@@ -31,6 +31,9 @@ def run(
     texts: Source | None = None,
     most_typical: str | None = None,
     columns: Mapping[str, str] | None = None,
+    raters: str | None = None,
+    category: str | None = None,
+    missing: str | Sequence[str | float] | None = None,
     encoding: str | None = None,
     templates: str | os.PathLike[str] | None = None,
     categories: str | Sequence[str] | None = None,
@@ -46,6 +49,7 @@ def run(
     cache: bool = True,
     trust_remote_code: bool = False,
     start_token: str | None = None,
+    server: str | None = None,
     tokenizer: "PreTrainedTokenizerBase | None" = None,
 ) -> Run:
     """Run a task on a model, and compare it with people. Notes are warnings.
@@ -60,6 +64,9 @@ def run(
         texts: For bridge, descriptions, with the columns `item` and `text`.
         most_typical: "high" or "low": which end of your ratings is typical.
         columns: Your headings by our names, as in `{"item": "Word"}`.
+        raters: If your norms have a column for each rater, their headings, as in "P*".
+        category: That of every item, if your file has no such column.
+        missing: The codes that stand for no rating in your file, such as 99.
         encoding: Your file's, if it is not Unicode.
         templates: A TOML file of sentences and nonce words.
         categories: Only these.
@@ -75,6 +82,7 @@ def run(
         cache: Whether to reuse and save scores.
         trust_remote_code: Whether code that comes with the model may run.
         start_token: What a causal model's texts begin after, or "" for nothing.
+        server: The address of an OpenAI-compatible server that has the model.
         tokenizer: A loaded model's, unless it is found under the name that the model has.
     """
     options, model_options = picked(StudyOptions, locals()), picked(ModelOptions, locals())

@@ -31,6 +31,9 @@ def run_sweep(
     texts: Source | None = None,
     most_typical: str | None = None,
     columns: Mapping[str, str] | None = None,
+    raters: str | None = None,
+    category: str | None = None,
+    missing: str | Sequence[str | float] | None = None,
     encoding: str | None = None,
     templates: str | os.PathLike[str] | None = None,
     categories: str | Sequence[str] | None = None,
@@ -46,6 +49,7 @@ def run_sweep(
     cache: bool = True,
     trust_remote_code: bool = False,
     start_token: str | None = None,
+    server: str | None = None,
 ) -> list[Outcome]:
     """Run every model on every task, skipping the runs that `out` already holds.
 
@@ -58,9 +62,9 @@ def run_sweep(
         out: Where the run folders go.
         slurm: To submit a job for each model, submitit's keywords, such as `partition`.
         device: One or several, as in "cuda:0,cuda:2". By default each GPU takes a model.
-        norms, stimuli, texts, most_typical, columns, encoding, templates, categories, quick,
-        separator, seed, pll, fine_tune, dtype, revision, engine, cache, trust_remote_code,
-        start_token: As for `run`.
+        norms, stimuli, texts, most_typical, columns, raters, category, missing, encoding,
+        templates, categories, quick, separator, seed, pll, fine_tune, dtype, revision, engine,
+        cache, trust_remote_code, start_token, server: As for `run`.
     """
     options, model_options = picked(StudyOptions, locals()), picked(ModelOptions, locals())
     if isinstance(models, str) or isinstance(tasks, str):
