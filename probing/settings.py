@@ -66,6 +66,7 @@ class Settings(Signed):
     engine: str | None = field(default=None, metadata=_MOVES_SCORES)
     dtype: str | None = field(default=None, metadata=_MOVES_SCORES)
     encoder: str | None = None
+    covariates: str | None = None
     rules: str = field(default=str(RULES_VERSION), metadata=_MOVES_SCORES)
     seed: int | None = None
     libraries: str | None = field(default=None, metadata=_OF_THE_MODEL | _MOVES_SCORES)

@@ -12,6 +12,11 @@ class Passage(NamedTuple):
     start: int
     end: int
 
+    def marked(self) -> str:
+        """With the target in square brackets, as in a template."""
+        start = self.end - len(self.text[self.start : self.end].lstrip())
+        return f"{self.text[:start]}[{self.text[start : self.end]}]{self.text[self.end :]}"
+
 
 class Cloze(NamedTuple):
     context: str

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from probing.analysis.confounds import adjust
-from probing.analysis.correlations import agreement, partial_rho, spearman
+from probing.analysis.correlations import agreement, spearman
 from probing.tasks.cbi import Induction
 
 
@@ -80,17 +80,6 @@ def test_an_undefined_correlation_says_why(change, why):
     figures = agreement(items_with(20, 0.5).assign(**change), False, 0)
     assert figures["rho"] is figures["ci"] is figures["rho_within"] is None
     assert why in figures["why_undefined"]
-
-
-def test_partial_rho_is_the_correlation_of_residual_ranks():
-    items = items_with(200, 0.5)
-    items["frequency"] = items.score + items.typicality + np.random.default_rng(1).normal(size=200)
-    ranks = items[["score", "typicality", "frequency"]].rank()
-    residuals = [
-        ranks[name] - np.polyval(np.polyfit(ranks.frequency, ranks[name], 1), ranks.frequency)
-        for name in ("score", "typicality")
-    ]
-    assert partial_rho(items, "frequency") == pytest.approx(np.corrcoef(residuals)[0, 1])
 
 
 def test_the_adjusted_score_is_free_of_both_confounds_and_keeps_its_mean():

@@ -1,39 +1,15 @@
 """Statistics across runs."""
 
-import itertools
 from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
-from scipy import special
-from statsmodels.stats.multitest import multipletests
 
-from probing.analysis.bootstrap import MIN_ITEMS, interval, resampled_rhos
 from probing.analysis.correlations import compared, spearman
+from probing.analysis.within import MIN_ITEMS
 
 _PERMUTATIONS = 20_000
-
-
-def paired_tests(pairs: Mapping[str, pd.DataFrame], seed: int) -> pd.DataFrame:
-    """The difference in `rho` for every two runs, whose `compared` items must be the same.
-
-    The p-value is normal, from the bootstrap's standard error: a count of resamples could not
-    be small enough to outlast Holm's correction for many pairs.
-    """
-    scores = {f"run {name}": table["score"].to_numpy() for name, table in pairs.items()}
-    first = next(iter(pairs.values()))[["group", "typicality"]]
-    resampled = dict(
-        zip(pairs, resampled_rhos(first.assign(**scores), list(scores), seed).T, strict=True)
-    )
-    rhos = {name: spearman(table["score"], table["typicality"]) for name, table in pairs.items()}
-    rows = []
-    for one, other in itertools.combinations(pairs, 2):
-        difference, differences = rhos[one] - rhos[other], resampled[one] - resampled[other]
-        error = np.nanstd(differences)
-        p = 2 * special.ndtr(-abs(difference) / error) if error > 0 else float(difference == 0)
-        rows.append((one, other, difference, *(interval(differences) or (np.nan, np.nan)), p))
-    tests = pd.DataFrame(rows, columns=["model", "other", "difference", "ci_low", "ci_high", "p"])
-    return tests.assign(p_holm=multipletests(tests["p"], method="holm")[1])
+_ROUNDING = 1e-4
 
 
 def size_trend(parameters: pd.Series, rhos: pd.Series) -> tuple[float, float]:
@@ -49,11 +25,33 @@ def size_trend(parameters: pd.Series, rhos: pd.Series) -> tuple[float, float]:
     return observed, (1 + as_strong.sum()) / (1 + _PERMUTATIONS)
 
 
-def halves(items: pd.DataFrame, column: str = "score") -> tuple[float, float]:
-    """Mean rescaled value in the less and the more typical half of each category."""
+def halves(items: pd.DataFrame, column: str = "score") -> pd.DataFrame:
+    """The `mean` rescaled value in each category's less and more typical half, and its `sem`."""
     pairs = compared(items, rescaled=True, column=column)
-    side = pairs["typicality"] - pairs.groupby("group")["typicality"].transform("median")
-    return pairs["score"][side < 0].mean(), pairs["score"][side > 0].mean()
+    side = np.sign(pairs["typicality"] - pairs.groupby("group")["typicality"].transform("median"))
+    return pairs["score"].groupby(side).agg(["mean", "sem"]).reindex([-1, 1])
+
+
+def identical(runs: Mapping[str, pd.DataFrame]) -> list[list[str]]:
+    """Sets of runs whose scores differ by no more than rounding."""
+    sets: list[list[str]] = []
+    scores = {name: items.sort_values(["group", "name"])["score"] for name, items in runs.items()}
+    for name in (name for name in runs if scores[name].nunique() > 1):
+        twins = (
+            some for some in sets if np.allclose(scores[some[0]], scores[name], 0, _ROUNDING, True)
+        )
+        if (some := next(twins, None)) is None:
+            sets.append(some := [])
+        some.append(name)
+    return [some for some in sets if len(some) > 1]
+
+
+def percentiles(items: pd.DataFrame) -> pd.DataFrame:
+    """Score and typicality as ranks within their category, from 0 to 100."""
+    pairs = compared(items, rescaled=False)
+    pairs = pairs[pairs.groupby("group")["score"].transform("nunique") >= MIN_ITEMS]
+    groups = pairs.groupby("group")[["score", "typicality"]]
+    return pairs.assign(**100 * (groups.rank() - 1) / (groups.transform("count") - 1))
 
 
 def between_tasks(one: pd.DataFrame, other: pd.DataFrame) -> float:
@@ -67,8 +65,5 @@ def between_tasks(one: pd.DataFrame, other: pd.DataFrame) -> float:
 
 def worst_misses(items: pd.DataFrame, count: int) -> pd.DataFrame:
     """The items whose rank within their category is furthest from people's, by percentile."""
-    pairs = compared(items, rescaled=False)
-    groups = pairs.groupby("group")
-    pairs = pairs.assign(miss=groups["score"].rank(pct=True) - groups["typicality"].rank(pct=True))
-    pairs = pairs[(groups["score"].transform("nunique") >= MIN_ITEMS) & (pairs["miss"] != 0)]
-    return pairs.sort_values("miss", key=abs, ascending=False, kind="stable")[:count]
+    ranks = percentiles(items).eval("miss = score - typicality").query("miss != 0")
+    return ranks.sort_values("miss", key=abs, ascending=False, kind="stable")[:count]

@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from probing.analysis.bootstrap import MIN_ITEMS, interval, resampled_rhos, resampled_within
+from probing.analysis import within
+from probing.analysis.bootstrap import interval, resampled_rhos
+from probing.analysis.within import MIN_FOR_AN_INTERVAL, MIN_ITEMS
 
 SAME_WITHIN = 1e-9  # what averaging equal numbers can leave between them
 
@@ -45,15 +47,8 @@ def rho_and_interval(pairs: pd.DataFrame, seed: int) -> tuple[float | None, list
     return rho, None if rho is None else interval(resampled_rhos(pairs, ["score"], seed))
 
 
-def _by_category(pairs: pd.DataFrame) -> dict[str, float | None]:
-    return {
-        category: number(spearman(group["score"], group["typicality"]))
-        for category, group in pairs.groupby("group")
-    }
-
-
 def rho_within(pairs: pd.DataFrame) -> float | None:
-    return number(pd.Series(_by_category(pairs), dtype=float).mean())
+    return number(within.mean_within(pairs).value)
 
 
 def by_frame(scores: pd.DataFrame) -> dict[str, dict[str, float | None]]:
@@ -72,27 +67,29 @@ def agreement(items: pd.DataFrame, rescaled: bool, seed: int) -> dict[str, Any]:
     """The figures that every task reports."""
     pairs = compared(items, rescaled)
     rho, ci = rho_and_interval(pairs, seed)
-    by_category = dict.fromkeys(items["group"]) | _by_category(pairs)
-    within = rho_within(pairs)
+    found = within.replicates(pairs)
+    estimate = within.over_items(found, within.sizes_of(pairs))
+    ends, left_out = estimate.interval(is_correlation=True), {}
+    if rho is not None and not found:
+        left_out["rho_within"] = f"no category has {MIN_ITEMS} items whose scores and ratings vary"
+    elif found and not ends:
+        left_out["ci_within"] = f"it needs {MIN_FOR_AN_INTERVAL} items, not all in the same order"
     return {
         "n_items": len(items),
         "n_unrated": int(items["typicality"].isna().sum()),
         "n_compared": len(pairs),
+        "n_categories": len(found),
+        "rho_within": number(estimate.value),
+        "ci_within": ends,
+        "ci_over_categories": within.over_categories(found).interval(is_correlation=True),
         "rho": rho,
         "ci": ci,
         "why_undefined": None if rho is not None else _why_undefined(items),
-        "rho_within": within,
-        "ci_within": None if within is None else interval(resampled_within(pairs, seed)),
-        "by_category": by_category,
+        "left_out": left_out,
+        "by_category": {
+            name: number(found.get(name, [None])[0]) for name in items["group"].unique()
+        },
     }
-
-
-def partial_rho(pairs: pd.DataFrame, control: str) -> float | None:
-    """Spearman's partial correlation of score and typicality, given `control`."""
-    both = spearman(pairs["score"], pairs["typicality"])
-    first, second = (spearman(pairs[name], pairs[control]) for name in ("score", "typicality"))
-    unexplained = (1 - first**2) * (1 - second**2)
-    return number((both - first * second) / np.sqrt(unexplained)) if unexplained > 1e-9 else None
 
 
 def _why_undefined(items: pd.DataFrame) -> str:

@@ -43,10 +43,14 @@ class Command(click.Command):
         for option in given:
             takes_one = isinstance(option, click.Option) and not (option.multiple or option.is_flag)
             if takes_one and given.count(option) > 1:
-                several = option.name in ("model", "task") and self.name == "run"
+                several = option.name in ("model", "task", "norms") and self.name == "run"
                 remedy = "For several, use `probe sweep`." if several else "Keep one."
                 raise click.UsageError(f"{option.opts[0]} is given more than once. {remedy}")
         return super().parse_args(context, words)
+
+
+def _joined(_context: click.Context, _option: click.Parameter, texts: list[str]) -> str | None:
+    return ",".join(texts) or None
 
 
 TASK_HELP = " ".join(f"{name}: {what}." for name, (_, what) in known_tasks().items())
@@ -85,10 +89,19 @@ loading = together(
     click.option("--trust-remote-code", is_flag=True, help="Run code that comes with the model."),
 )
 
-design = together(
-    click.option(
-        "--norms", metavar="rosch1975|FILE", help="Items and ratings.  [default: rosch1975]"
-    ),
+norms = click.option(
+    "--norms", metavar="rosch1975|FILE", help="Items and ratings.  [default: rosch1975]"
+)
+covariates = click.option(
+    "--covariates",
+    multiple=True,
+    callback=_joined,
+    metavar="A,B",
+    help="What rho_partial takes out: frequency, length, n_tokens or your own columns.  "
+    "[default: frequency]",
+)
+
+design_but_norms = together(
     click.option(
         "--most-typical",
         type=click.Choice(["high", "low"]),
@@ -109,7 +122,7 @@ design = together(
     click.option(
         "--categories",
         multiple=True,
-        callback=lambda _context, _option, texts: ",".join(texts) or None,
+        callback=_joined,
         metavar="A,B",
         help="Only these categories.",
     ),
@@ -127,6 +140,8 @@ design = together(
     ),
     text,
 )
+
+design = together(norms, design_but_norms)
 
 scoring = together(
     click.option(

@@ -6,17 +6,21 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
+import pandas as pd
 from rich import box
 from rich.console import Console
 from rich.table import Table
 
+from probing.analysis.correlations import rescale
+from probing.runs.folder import Run
 from probing.tasks.task import find_task
+from stimuli.norms import Unit
 
 if TYPE_CHECKING:
     from probing.classifier.compare import Comparison
     from probing.sweep.job import Outcome
 
-_WIDEST_CONFUSION = 8
+_WIDEST_CONFUSION, _MOST_SCORES, _BAR_WIDTH = 8, 100, 19
 
 
 def figure(value: float | None) -> str:
@@ -38,21 +42,19 @@ def print_table(table: Table) -> None:
     Console(markup=False, emoji=False, highlight=False).print(table, "")
 
 
-def print_summary(summary: dict[str, Any]) -> None:
-    task = find_task(summary["task"])
+def print_run(run: Run) -> None:
+    summary, task = run.summary, find_task(run.summary["task"])
     unrated = f" ({summary['n_unrated']:,} unrated)" if summary["n_unrated"] else ""
     click.secho(
         f"\n{summary['model']} on {summary['task']}: "
         f"{summary['n_items']:,} {task.unit.noun}s{unrated} of {summary['source']}\n",
         bold=True,
     )
-    if summary["why_undefined"]:
-        click.echo(f"rho is undefined: {summary['why_undefined']}.\n")
     figures = new_table("figure", "value", "95% interval", "")
     for key, meaning, _, interval_key in task.all_figures:
         if summary.get(key) is not None:
             ends = interval(summary.get(interval_key or ""))
-            style = "bold" if key == "rho" else None
+            style = "bold" if key == "rho_within" else None
             figures.add_row(
                 key, figure(summary[key]), ends, meaning.format_map(summary), style=style
             )
@@ -63,17 +65,42 @@ def print_summary(summary: dict[str, Any]) -> None:
     for table in (figures, categories):
         if table.row_count:
             print_table(table)
+    if summary["why_undefined"]:
+        if run.items["score"].notna().any():
+            print_scores(run.items, task.unit)
+        click.echo(f"rho is undefined: {summary['why_undefined']}.")
+    for name, why in summary["left_out"].items():
+        click.echo(f"Left out, {name}: {why}.")
     click.echo(f"{summary['signature']}\nSaved in {summary['folder']}")
 
 
+def print_scores(items: pd.DataFrame, unit: Unit) -> None:
+    """Each category's, most typical first, with a bar from its lowest score to its highest."""
+    rows = items.assign(group=unit.labelled(items.assign(typicality=0))["group"]).dropna(
+        subset="score"
+    )
+    rows = rows.assign(bar=rescale(rows, "score").fillna(1)).sort_values(
+        ["group", "score"], ascending=[True, False]
+    )
+    table = new_table(*unit.within, *unit.names, "score", "", numbers=[len(unit.keys)])
+    for *names, score, bar in rows[[*unit.within, *unit.names, "score", "bar"]][
+        :_MOST_SCORES
+    ].to_numpy():
+        table.add_row(*map(str, names), figure(score), "█" * (1 + round(bar * _BAR_WIDTH)))
+    print_table(table)
+    if len(rows) > _MOST_SCORES:
+        click.echo(f"The other {len(rows) - _MOST_SCORES:,} are in items.csv.")
+
+
 def print_outcomes(outcomes: Sequence["Outcome"]) -> None:
-    table = new_table("model", "task", "rho", "95% interval", "rho_within", numbers=(2, 4))
-    for model, task, summary, failure, _ in outcomes:
+    headings = ("model", "task", "norms", "rho_within", "95% interval", "rho")
+    table = new_table(*headings, numbers=(3, 5))
+    for model, task, summary, failure, *_ in outcomes:
         if summary:
-            rho, within = figure(summary["rho"]), figure(summary["rho_within"])
-            table.add_row(model, task, rho, interval(summary["ci"]), within)
+            within, ends = figure(summary["rho_within"]), interval(summary["ci_within"])
+            table.add_row(model, task, summary["source"], within, ends, figure(summary["rho"]))
         else:
-            table.add_row(model, task, "failed" if failure else "skipped")
+            table.add_row(model, task, "", "failed" if failure else "skipped")
     print_table(table)
 
 

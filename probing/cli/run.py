@@ -11,16 +11,17 @@ from probing.cli import options
 @options.task
 @options.design
 @options.fine_tune
+@options.covariates
 @options.scoring
 @options.out_folder
 @options.as_json
 def command(as_json: bool, **settings: Any) -> None:
     """Run one model on one task, and compare it with people."""
-    from probing.cli.printing import print_summary
+    from probing.cli.printing import print_run
     from probing.runs.run import run
 
-    summary = run(**settings).summary
+    result = run(**settings)
     if as_json:
-        click.echo(json.dumps(summary, indent=2))
+        click.echo(json.dumps(result.summary, indent=2))
     else:
-        print_summary(summary)
+        print_run(result)

@@ -42,6 +42,7 @@ def run(
     seed: int = 0,
     pll: str | None = None,
     fine_tune: bool = False,
+    covariates: str | Sequence[str] | None = None,
     device: str | None = None,
     dtype: str = "float32",
     revision: str | None = None,
@@ -75,6 +76,8 @@ def run(
         seed: For word orders, folds and intervals.
         pll: What a masked model has hidden: original, word-l2r or target-l2r.
         fine_tune: For bridge, whether the encoder is trained too.
+        covariates: What `rho_partial` takes out: frequency (the default), length, n_tokens, or
+            columns of your norms.
         device: cpu, mps, cuda or cuda:N. By default, the best there is.
         dtype: float32, or bfloat16 or float16, which are faster and move scores.
         revision: A hub model's branch, tag or commit.

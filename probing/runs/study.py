@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from probing.analysis.covariates import DEFAULT, covariate_names, partial_figures
 from probing.folders import table_checksum
 from probing.models.abilities import Frequencies
 from probing.models.model import Model
@@ -19,6 +20,7 @@ from probing.tasks.task import ItemTask, StudyOptions, Task
 from probing.version import VERSION
 from stimuli.stimulus_set import stimulus_set
 from stimuli.tables import with_columns
+from stimuli.tables.cells import heading_key
 
 _LIBRARIES = ("torch", "transformers", "tokenizers", "numpy", "pandas", "statsmodels", "wordfreq")
 
@@ -34,7 +36,9 @@ class Study:
             self._asked = stimulus_set(task.generator, every)
         checksums = (self._checksum(some.table) for some in (self.stimuli, self._asked))
         self._stimuli_checksum = "-of-".join(dict.fromkeys(checksums))
+        self._covariates = covariate_names(options.covariates)
         self._about_norms = about_norms(self.stimuli.norms)
+        self.source = self._about_norms["source"]
         self._contents = (table_checksum(self.stimuli.table), self._about_norms, options.quick)
 
     def finished(self, model: Model, out: Path) -> Run | None:
@@ -62,6 +66,7 @@ class Study:
             "revision": settings.revision,
             **facts._asdict(),
             "unit": task.unit.noun,
+            "examples": self.task.examples(self.stimuli.table),
             "quick": self.options.quick,
             "rescaled": task.rescaled,
             **findings.figures,
@@ -94,6 +99,7 @@ class Study:
             task=task.name,
             stimuli=self._stimuli_checksum,
             language=self.stimuli.language,
+            covariates=self._covariates_checksum(),
             seed=self.options.seed,
         )
 
@@ -105,6 +111,15 @@ class Study:
             :10
         ]
 
+    def _covariates_checksum(self) -> str:
+        """Their names, and the values of those that are the user's columns."""
+        table, keys = self.stimuli.table, self.task.unit.keys
+        names = set(map(heading_key, self._covariates))
+        own = [heading for heading in table if heading_key(heading) in names - set(keys)]
+        values = table[[*keys, *own]].astype(str).drop_duplicates().sort_values([*keys, *own])
+        checksum = [table_checksum(values)[:6]] if own else []
+        return "-".join([",".join(self._covariates or DEFAULT), *checksum])
+
     def _findings(self, task: Task, participant: Participant) -> Findings:
         scores, group = (
             task.score(self._asked.table, participant, self.options),
@@ -113,7 +128,12 @@ class Study:
         shown = scores[scores[group].isin(self.stimuli.table[group])]
         findings = task.analyse(shown, self.options.seed)
         task.add_controls(findings, participant)
-        findings.tables["items"] = self._with_users_columns(findings.tables["items"])
+        items = findings.tables["items"] = self._with_users_columns(findings.tables["items"])
+        partial, notes = partial_figures(items, task.unit, self._covariates)
+        findings.figures |= partial | {
+            "left_out": findings.figures["left_out"] | partial["left_out"]
+        }
+        findings.notes += notes
         return findings
 
     def _with_users_columns(self, items: pd.DataFrame) -> pd.DataFrame:

@@ -1,65 +1,71 @@
 """What else could explain a result: frequency, token counts, and words that a model lacks."""
 
+import numpy as np
 import pandas as pd
 
 from baselines.frequency import no_frequencies, zipf_frequencies
 from baselines.ngram.words import words_of
-from probing.analysis.correlations import compared, partial_rho
 from probing.tasks.findings import Figure, Findings
 from probing.tasks.participant import Participant
 from stimuli import Cloze
 from stimuli.errors import listed
 from stimuli.norms import ITEM, Unit
+from stimuli.tables import with_columns
 
-ITEM_FIGURES = [
-    Figure(
-        "rho_partial", "with word frequency ({language}) partialled out", "Frequency partialled"
-    ),
+_OUTSIDE = "outside_window"
+NGRAM_FIGURES = [
     Figure("unknown_share", "share of words unknown"),
-    Figure("outside_window_share", "share of items outside the window"),
+    Figure("outside_window_share", "share of items outside the window, and left out"),
 ]
 
 
-def add_frequency(findings: Findings, participant: Participant, rescaled: bool) -> None:
+def add_item_measures(findings: Findings, participant: Participant) -> None:
     items, language = findings.tables["items"], participant.language
     frequencies = zipf_frequencies(items["item"], language)
     items["frequency"] = pd.Series(frequencies, items.index, dtype=float)
     items["n_tokens"] = participant.spell(items["item"].tolist())["n_tokens"].to_numpy()
-    pairs = compared(ITEM.labelled(items, score="score", frequency="frequency"), rescaled)
-    findings.figures |= {"language": language, "rho_partial": partial_rho(pairs, "frequency")}
+    findings.figures["language"] = language
     if frequencies is None:
         findings.notes.append(no_frequencies(language))
 
 
-def add_ngram_reach(findings: Findings, clozes: list[Cloze], order: int) -> None:
-    """How many words an n-gram lacks, and how many items are too far from the target for it."""
-    scores = findings.tables["scores"]
-    contexts = [words_of(cloze.context) for cloze in clozes]
-    n_words = sum(map(len, contexts)) + sum(len(words_of(cloze.target)) for cloze in clozes)
-    seen = scores[ITEM.keys].assign(
-        window=[" ".join(words[1 - order :]) for words in contexts],
+def with_window(scores: pd.DataFrame, clozes: list[Cloze], order: int) -> pd.DataFrame:
+    """Mark the stimuli whose item is too far before the target for an n-gram to see."""
+    rows = scores.reindex(columns=[*ITEM.keys, "frame"], fill_value="").assign(
+        window=[" ".join(words_of(cloze.context)[1 - order :]) for cloze in clozes],
         target=[cloze.target for cloze in clozes],
     )
     # An item is out of sight if its name is not in the window, which other items therefore share.
-    shared = seen.groupby(["category", "window", "target"])["item"].transform("nunique") > 1
-    names = scores["subject" if {"subject", "premise"} <= set(scores) else "item"]
+    shared = rows.groupby(["category", "window", "target"])["item"].transform("nunique") > 1
     unnamed = [
         set(words_of(name)[-1:]).isdisjoint(window.split())
-        for name, window in zip(names, seen["window"], strict=True)
+        for name, window in zip(rows["item"], rows["window"], strict=True)
     ]
-    outside = (
-        seen.assign(outside=shared.to_numpy() & unnamed)
-        .groupby(ITEM.keys, sort=False)["outside"]
-        .all()
-    )
-    findings.tables["items"]["outside_window"] = outside.to_numpy(int)
+    rows["unseen"] = shared & np.array(unnamed)
+    # So is the rest of its category, such as the only plural, whose window differs by its verb.
+    mostly = rows.groupby(["category", "frame"], dropna=False)["unseen"].transform("mean") > 0.5
+    return with_columns(scores, {_OUTSIDE: (rows["unseen"] | mostly).astype(int)})
+
+
+def in_window(scores: pd.DataFrame) -> pd.Series:
+    """The scores, without those that cannot depend on the item."""
+    return scores["score"].mask(scores[_OUTSIDE] == 1) if _OUTSIDE in scores else scores["score"]
+
+
+def add_ngram_reach(findings: Findings, clozes: list[Cloze], order: int) -> None:
+    """How many words an n-gram lacks, and how many items it never sees."""
+    scores = findings.tables["scores"]
+    n_words = sum(len(words_of(f"{cloze.context} {cloze.target}")) for cloze in clozes)
     findings.figures["unknown_share"] = float(scores["n_unknown"].sum() / n_words)
+    if _OUTSIDE not in scores:
+        return
+    outside = scores.groupby(ITEM.keys, sort=False)[_OUTSIDE].min().to_numpy()
+    findings.tables["items"][_OUTSIDE] = outside
     findings.figures["outside_window_share"] = float(outside.mean())
-    if outside.any():
-        categories = outside[outside].index.unique("category").tolist()
+    if len(unseen := scores[scores[_OUTSIDE] == 1]):
         findings.notes.append(
-            f"{outside.sum()} items lie outside the {order}-gram's window, so it never sees them. "
-            f"They are in {listed(categories)}."
+            f"In {len(unseen):,} sentences the item lies outside the {order}-gram's window, so its "
+            f"figures leave them out. They are in {listed(unseen['category'].unique().tolist())}."
         )
 
 

@@ -1,6 +1,7 @@
 """What a task declares. Commands, run folders and the report know a task by nothing else."""
 
 import pkgutil
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -21,9 +22,10 @@ from stimuli.generator import Generator
 from stimuli.norms import Unit
 
 AGREEMENT = [
-    Figure("rho", "Spearman's, over all items", interval="ci"),
-    Figure("rho_within", "mean within categories", "Within categories", "ci_within"),
+    Figure("rho_within", "Spearman's, mean within categories", "ρ within categories", "ci_within"),
+    Figure("rho", "Spearman's, over all items", "ρ over all items", "ci"),
 ]
+PARTIAL = Figure("rho_partial", "within, given {covariates}", interval="ci_partial")
 CEILING = [
     Figure("reliability", "of the ratings, split-half"),
     Figure("rho_ceiling", "the most that this reliability allows", "Ceiling"),
@@ -36,6 +38,7 @@ class StudyOptions(Design):
 
     pll: str | None = for_some_tasks(None)
     fine_tune: bool = for_some_tasks(False)
+    covariates: str | Sequence[str] | None = None
 
 
 class Task:
@@ -67,7 +70,7 @@ class Task:
 
     @property
     def all_figures(self) -> list[Figure]:
-        return [*AGREEMENT, *self.figures, *CEILING]
+        return [*AGREEMENT, *self.figures, PARTIAL, *CEILING]
 
     def rule(self, options: StudyOptions, masks: bool) -> Rule:
         return cloze_rule(masks, options.pll or self.pll, options.separator, self.needs is Chat)
@@ -86,9 +89,16 @@ class Task:
         clozes = enumerate(self.clozes(stimuli))
         return participant.scores(stimuli, (Request(at, "score", cloze) for at, cloze in clozes))
 
+    def examples(self, stimuli: pd.DataFrame) -> list[str]:
+        """What the report shows of the stimuli, with what is scored in square brackets."""
+        if not all(cloze.target for cloze in self.clozes(stimuli[:1])):
+            return [str(stimuli[self.generator.required[0]].iloc[0])]
+        return [cloze.joined().marked() for cloze in self.clozes(stimuli[:1])]
+
     def analyse(self, scores: pd.DataFrame, seed: int) -> Findings:
-        findings = self.findings(scores, self.means(scores, score=scores["score"]), seed)
-        findings.figures |= self.by_frame(scores)
+        seen = controls.in_window(scores)
+        findings = self.findings(scores, self.means(scores, score=seen), seed)
+        findings.figures |= self.by_frame(scores.assign(score=seen))
         return findings
 
     def add_controls(self, findings: Findings, participant: Participant) -> None:
@@ -119,13 +129,19 @@ class ItemTask(Task):
 
     @property
     def all_figures(self) -> list[Figure]:
-        return [*AGREEMENT, *self.figures, *controls.ITEM_FIGURES, *CEILING]
+        return [*super().all_figures, *controls.NGRAM_FIGURES]
+
+    def score(
+        self, stimuli: pd.DataFrame, participant: Participant, options: StudyOptions
+    ) -> pd.DataFrame:
+        scores, order = super().score(stimuli, participant, options), participant.facts.order
+        return controls.with_window(scores, self.clozes(stimuli), order) if order else scores
 
     def add_controls(self, findings: Findings, participant: Participant) -> None:
         super().add_controls(findings, participant)
         if order := participant.facts.order:
             controls.add_ngram_reach(findings, self.clozes(findings.tables["scores"]), order)
-        controls.add_frequency(findings, participant, self.rescaled)
+        controls.add_item_measures(findings, participant)
 
 
 def find_task(name: str) -> Task:

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from probing.analysis.correlations import SAME_WITHIN, rho_within
+from probing.tasks.controls import in_window
 from probing.tasks.findings import Figure, Findings
 from probing.tasks.task import ItemTask
 from stimuli.generators.twoway import GENERATOR, ROLES
@@ -17,14 +18,21 @@ class TwoWay(ItemTask):
         "How readily does the model go from the item to its category, and from the category to the "
         "item? The score is the sum of the two, each standardised within the category."
     )
+    citation = (
+        "This toolkit's own. It joins the verification of Misra, Ettinger and Rayz (2021) to the "
+        "tau of Le Mens, Kovács, Hannan and Pros (2023)."
+    )
     pll = "target-l2r"
     figures = [
         Figure("rho_verification", "within, from item to category alone", "Verification alone"),
         Figure("rho_tau", "within, from category to item alone", "τ alone"),
     ]
 
+    def examples(self, stimuli: pd.DataFrame) -> list[str]:
+        return [cloze.joined().marked() for cloze in self.clozes(stimuli.drop_duplicates("role"))]
+
     def analyse(self, scores: pd.DataFrame, seed: int) -> Findings:
-        in_role = {role: scores["score"].where(scores["role"] == role) for role in ROLES}
+        in_role = {role: in_window(scores).where(scores["role"] == role) for role in ROLES}
         prior = in_role["prior"].groupby([scores[key] for key in self.unit.keys]).transform("mean")
         taus = in_role["generation"] - prior
         items = self.means(scores, verification_score=in_role["verification"], tau_score=taus)

@@ -146,6 +146,5 @@ def _check_fits(ids: array, window: int | None, n_embedded: int) -> None:
 
 
 def _shown(passage: Passage) -> str:
-    text, start, end = passage
-    shown = f"{text[:start]}[{text[start:end]}]{text[end:]}"
+    shown = passage.marked()
     return repr(shown if len(shown) < 120 else f"{shown[:50]} … {shown[-50:]}")
