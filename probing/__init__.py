@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from probing.report.write import write_report as write_report
     from probing.runs.folder import load_run as load_run
     from probing.runs.run import run as run
+    from probing.sweep.study_file import read_study as read_study
     from probing.sweep.sweep import run_sweep as run_sweep
 
 # Imported on first use, so that `probe --help` waits for nothing.
@@ -20,6 +21,7 @@ _HOMES = {
     "compare_classifiers": "classifier.compare",
     "load_run": "runs.folder",
     "load_scorer": "models.scorer",
+    "read_study": "sweep.study_file",
     "run": "runs.run",
     "run_sweep": "sweep.sweep",
     "score_out_of_fold": "classifier.out_of_fold",

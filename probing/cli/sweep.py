@@ -36,12 +36,14 @@ def _minutes(_context: click.Context, _option: click.Parameter, text: str | None
     "--task",
     "tasks",
     multiple=True,
-    required=True,
     type=click.Choice(list(known_tasks())),
     help=f"Repeat it for each. {options.TASK_HELP}",
 )
-@options.design
+@click.option("--norms", multiple=True, metavar="rosch1975|FILE", help="Repeat it for each.")
+@click.option("--study", metavar="FILE", help="A TOML file of these options. Those given here win.")
+@options.design_but_norms
 @options.fine_tune
+@options.covariates
 @options.scoring
 @options.out_folder
 @options.as_json
@@ -52,11 +54,18 @@ def _minutes(_context: click.Context, _option: click.Parameter, text: str | None
 @click.option("--cpus", type=click.IntRange(1), help="For each Slurm job.")
 @click.option("--mem", help="For each Slurm job, as in 32G.")
 @click.option("--account", help="For Slurm.")
-def command(as_json: bool, slurm: bool, **settings: Any) -> None:
+def command(as_json: bool, slurm: bool, study: str | None, **settings: Any) -> None:
     """Run many models on several tasks, then write the report."""
     from probing.cli.printing import print_outcomes
+    from probing.sweep.study_file import read_study
     from probing.sweep.sweep import run_sweep
 
+    if study:
+        source = click.get_current_context().get_parameter_source
+        usual = click.core.ParameterSource.DEFAULT
+        settings |= {key: value for key, value in read_study(study).items() if source(key) == usual}
+    if not settings["tasks"]:
+        raise click.UsageError("a sweep needs a --task")
     resources = {keyword: settings.pop(option) for option, keyword in _SLURM.items()}
     if not slurm and any(value is not None for value in resources.values()):
         raise click.UsageError(f"--{', --'.join(_SLURM)} go with --slurm")
