@@ -8,20 +8,20 @@ import numpy as np
 import pandas as pd
 import pytest
 from playwright.sync_api import sync_playwright
-from scipy import stats
 
 from probing import run, write_report
 from probing.analysis.across_runs import (
     between_tasks,
     halves,
-    paired_tests,
     size_trend,
     worst_misses,
 )
+from probing.report.cells import as_latex, p_value
 from probing.report.drawing import STYLE
-from probing.report.groups import find_entries, grouped, published_rho
+from probing.report.entries import find_entries
+from probing.report.groups import grouped
+from probing.report.published import published_rho
 from stimuli import load_norms
-from tests.test_analysis import items_with
 from tests.tiny import save_tiny
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -52,15 +52,41 @@ def test_the_files(folder):
     assert len(results) == 9
     assert results["published_rho"].isna().all()
     for name in ("rho", "scaling", "categories", "halves", "confounds", "differences", "items-1"):
-        assert (folder / f"figures/cbi_{name}.png").read_bytes().startswith(b"\x89PNG")
-        assert (folder / f"figures/cbi_{name}.pdf").read_bytes().startswith(b"%PDF")
-    test = pd.read_csv(folder / "comparisons.csv").query("section == 'cbi'").iloc[0]
-    rho = (
-        results.query("task == 'cbi'")
-        .set_index("model")["rho"]
-        .rename(lambda name: Path(name).name)
-    )
-    assert test.difference == pytest.approx(rho[test.model] - rho[test.other], abs=1e-5)
+        assert next(folder.glob(f"figures/cbi_*_{name}.png")).read_bytes().startswith(b"\x89PNG")
+        assert next(folder.glob(f"figures/cbi_*_{name}.pdf")).read_bytes().startswith(b"%PDF")
+    tests = pd.read_csv(folder / "comparisons.csv").query("task == 'cbi' and other_task == 'cbi'")
+    figures = results.query("task == 'cbi'").set_index("model").rename(lambda name: Path(name).name)
+    assert set(tests["statistic"]) == {"rho_within", "rho"}
+    for test in tests.itertuples():
+        rho = figures[test.statistic]
+        assert test.difference == pytest.approx(rho[test.model] - rho[test.other], abs=1e-5)
+    assert results.eval("ci_within_low < rho_within < ci_within_high").all()
+
+
+def test_one_task_is_tested_against_another(folder):
+    results = pd.read_csv(folder / "results.csv").query("family == 'BERT'").set_index("task")
+    tests = pd.read_csv(folder / "comparisons.csv").query("model == other == 'tiny-bert'")
+    assert tests[["task", "other_task", "statistic"]].to_numpy().tolist() == [
+        ["tsv", "cbi", "rho_within"]
+    ]
+    expected = results["rho_within"]["tsv"] - results["rho_within"]["cbi"]
+    assert tests["difference"].item() == pytest.approx(expected, abs=1e-5)
+
+
+def test_text_in_latex_stays_text():
+    table = pd.DataFrame({"ρ_a": ["[x] 5% & \\input{y}"], "p": [p_value(0.0004)], "r": [-0.5]})
+    assert as_latex(table).splitlines()[2::2][:2] == [
+        r"$\rho$\_a & p & r \\",
+        r"{}[x] 5\% \& \textbackslash input\{y\} & $<$~0.001 & $-$0.500 \\",
+    ]
+
+
+def test_a_run_from_the_first_release_gets_todays_statistics():
+    shutil.copytree(Path(__file__).with_name("stored") / "run-format-1", "results/old")
+    assert "Robins can dax. [All birds can dax.]" in write_report().read_text()
+    [row] = pd.read_csv("results/results.csv").itertuples()
+    assert row.rho_within == pytest.approx(-0.261905)
+    assert np.isnan(row.ci_within_low)  # its eight items are too few
 
 
 def test_runs_with_other_settings_are_not_pooled(folder):
@@ -87,14 +113,15 @@ def test_the_page_in_a_browser(folder):
         for event in ("console", "pageerror", "dialog"):
             page.on(event, lambda complaint: complaints.append(complaint))
         page.goto(address)
-        assert page.locator("#cbi table.results tbody tr").count() == 4
-        assert page.locator("#agreement img").count() == 1
+        assert page.locator("[id^=cbi_] table.results tbody tr").count() == 4
+        assert page.locator("[id^=agreement] img").count() == 1
         widths = page.evaluate("[...document.images].map(image => image.naturalWidth)")
         assert len(widths) == len(list(folder.glob("figures/*.png")))
         assert min(widths) > 400
         assert "different settings" in page.inner_text(".caution")
-        assert "<b>larger" in page.inner_text("#cbi table.results")
-        assert HOSTILE in page.text_content("#cbi")
+        assert "<b>larger" in page.inner_text("[id^=cbi_] table.results")
+        assert "A robin is a [bird]." in page.inner_text("blockquote >> nth=0")
+        assert HOSTILE in page.text_content("[id^=cbi_]")
         assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
     assert (requests, complaints) == ([address], [])
 
@@ -136,40 +163,13 @@ def test_the_permutation_p_value_of_three_ordered_models():
     )
 
 
-def test_paired_tests_use_the_pairing():
-    weak = items_with(300, 0.4)
-    better = weak.assign(score=weak.score + 0.05 * weak.typicality)
-    tests = paired_tests({"better": better, "weak": weak, "twin": weak}, 0)
-    assert (
-        0 < tests["ci_low"][0] < tests["difference"][0] < 0.06
-    )  # far inside either's own interval
-    assert tests["p_holm"][0] == pytest.approx(3 * tests["p"][0])
-    assert tests["p_holm"][0] < 0.001
-    assert tests["p"][2] == 1
-
-
-def test_paired_intervals_agree_with_scipys():
-    one = items_with(200, 0.5, categories=1)
-    other = one.assign(score=one.score + np.random.default_rng(1).normal(size=200))
-
-    def difference(first, second, human):
-        return stats.spearmanr(first, human)[0] - stats.spearmanr(second, human)[0]
-
-    data = (one.score, other.score, one.typicality)
-    expected = stats.bootstrap(
-        data, difference, paired=True, n_resamples=1000, method="percentile", rng=0
-    )
-    found = paired_tests({"one": one, "other": other}, 0).iloc[0]
-    assert (found.ci_low, found.ci_high) == pytest.approx(expected.confidence_interval, abs=0.015)
-
-
 def test_halves_misses_and_agreement():
     items = pd.DataFrame(
         {"name": list("abcde"), "group": "x", "typicality": range(5), "score": [4, 0, 1, 2, 3]}
     )
-    assert halves(items) == (0.5, 0.625)
-    assert halves(items, "typicality") == (0.125, 0.875)
-    assert worst_misses(items, 1)[["name", "miss"]].to_numpy().tolist() == [["a", 0.8]]
+    assert halves(items)["mean"].tolist() == [0.5, 0.625]
+    assert halves(items, "typicality").to_numpy().tolist() == [[0.125, 0.125], [0.875, 0.125]]
+    assert worst_misses(items, 1)[["name", "miss"]].to_numpy().tolist() == [["a", 100]]
     assert between_tasks(items, items.assign(score=-items.score)[::-1]) == pytest.approx(-1)
 
 
@@ -181,5 +181,7 @@ def test_names_in_another_script_are_drawn(tiny_masked):
     table["typicality"] = range(len(names))
     run(tiny_masked, "tsv", stimuli=table, out="results")
     assert write_report().exists()
-    assert b"DejaVuSans" in (pdf := Path("results/figures/tsv_items-1.pdf").read_bytes())
+    assert b"DejaVuSans" in (
+        pdf := next(Path("results/figures").glob("tsv_*_items-1.pdf")).read_bytes()
+    )
     assert len(set(re.findall(rb"/FontName /\w+\+(\w+)", pdf))) == 2

@@ -18,7 +18,8 @@ import stimuli
 from probing import compare_classifiers, load_scorer, run, run_sweep
 from probing.classifier.recipe import Recipe
 from probing.models.model import ModelOptions
-from probing.report.groups import Entry, find_entries, grouped
+from probing.report.entries import Entry, find_entries
+from probing.report.groups import grouped
 from probing.settings import Settings
 from probing.tasks.task import StudyOptions
 from stimuli import Cloze, InputError, load_norms, make_stimuli
@@ -29,19 +30,29 @@ from tests.tiny import save_tiny
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 FIELDS = [field.name for field in dataclasses.fields(Settings)]
 OF_THE_MODEL = {"model", "backend", "revision", "code", "server", "answers", "libraries"}
-MOVES_NO_SCORE = {"task", "model", "stimuli", "language", "encoder", "seed", "version"}
+MOVES_NO_SCORE = {
+    "task",
+    "model",
+    "stimuli",
+    "language",
+    "encoder",
+    "covariates",
+    "seed",
+    "version",
+}
 BIRDS = {"categories": "bird", "out": "results"}
 
 
 @pytest.mark.parametrize("name", FIELDS)
 def test_each_setting_changes_the_signature_folder_grouping_and_cache_key(name):
-    first = Settings(**dict.fromkeys(FIELDS, "a"))
-    second = first.but(**{name: "b"})
+    first = Settings(**dict.fromkeys(FIELDS, "a") | {"task": "tsv"})
+    second = first.but(**{name: "cbi"})
     assert first.signature != second.signature
     assert first.folder_name("tsv", "a") != second.folder_name("tsv", "a")
     assert (first.cache_key("") == second.cache_key("")) == (name in MOVES_NO_SCORE)
     summaries = [
         vars(one)
+        | {"source": "", "norms": None}
         | {"settings": vars(one), "signature": one.signature, "folder": one.folder_name("", "")}
         for one in (first, second)
     ]

@@ -1,4 +1,4 @@
-"""What the page says of several tasks on the same items."""
+"""What the page says of several tasks on the same norms."""
 
 import itertools
 from collections.abc import Iterator
@@ -8,86 +8,91 @@ import pandas as pd
 
 from probing.analysis.across_runs import between_tasks
 from probing.analysis.across_tasks import added_variance, side_by_side
+from probing.analysis.correlations import compared
+from probing.analysis.paired import paired_tests
 from probing.report import model_figures
-from probing.report.groups import BASELINE, Group
-from probing.report.parts import Chart, Section
-from stimuli.norms import Unit
+from probing.report.entries import BASELINE, Entry
+from probing.report.group_section import paired_table
+from probing.report.groups import Group, stable_name
+from probing.report.parts import Chart, Section, Table
+from probing.settings import digest
+
+Tasks = dict[str, Entry]  # one model's
 
 
-def across_tasks(groups: dict[str, Group]) -> Iterator[Section]:
-    """A section for each set of items on which some model has done more than one task."""
-    by_items: dict[frozenset[tuple[str, str]], dict[str, Group]] = {}
-    for name, group in groups.items():
-        items = frozenset(
-            group.first.labelled[["name", "group"]].itertuples(index=False, name=None)
-        )
-        by_items.setdefault(items, {})[name] = group
-    found = [(same, models) for same in by_items.values() if (models := _models(same))]
-    for place, (same, models) in enumerate(found, 1):
-        first = next(iter(same.values())).first
-        name = "agreement" if place == 1 else f"agreement-{place}"
-        yield _section(
-            name, f"The tasks side by side: {first.summary['source']}", models, first.task.unit
-        )
+def across_tasks(groups: list[Group]) -> Iterator[Section]:
+    """A section for each set of ratings on which some model has done more than one task."""
+    by_ratings: dict[str, list[Group]] = {}
+    for group in groups:
+        rows = group.first.items[group.task.unit.columns].astype(str).to_numpy().tolist()
+        by_ratings.setdefault(digest(sorted(rows), group.conditions["version"]), []).append(group)
+    for ratings, same in by_ratings.items():
+        if models := _models(same):
+            source = min(group.source for group in same)
+            yield _section(stable_name("agreement", source, ratings), source, models)
 
 
-def _models(groups: dict[str, Group]) -> dict[str, dict[str, pd.DataFrame]]:
-    """Each model's items by section, with one section for each task: the first that has it."""
-    runs: dict[str, dict[str, tuple[str, str, pd.DataFrame]]] = {}
-    for name, group in groups.items():
+def _models(groups: list[Group]) -> dict[str, Tasks]:
+    """Where a task was run in several ways, the one nearest to the defaults stands for it."""
+    runs: dict[str, Tasks] = {}
+    for group in groups:
         for label, entry in group.entries.items():
             if entry.family != BASELINE and entry.items["score"].notna().any():
-                tasks = runs.setdefault(entry.summary["revision"], {})
-                tasks.setdefault(entry.summary["task"], (label, name, entry.items))
-    return {
-        next(iter(tasks.values()))[0]: {name: items for _, name, items in tasks.values()}
-        for tasks in runs.values()
-        if len(tasks) > 1
-    }
+                tasks, name = runs.setdefault(label, {}), group.task.name
+                if name not in tasks or tasks[name].summary["quick"] > entry.summary["quick"]:
+                    tasks[name] = entry
+    return {label: tasks for label, tasks in runs.items() if len(tasks) > 1}
 
 
-def _section(
-    name: str, title: str, models: dict[str, dict[str, pd.DataFrame]], unit: Unit
-) -> Section:
-    joined = {label: side_by_side(tasks, unit) for label, tasks in models.items()}
-    explained = _by_model(
-        {
-            label: added_variance(
-                joined[label].assign(**unit.labelled(joined[label])), list(models[label])
-            )
-            for label in models
+def _section(name: str, source: str, models: dict[str, Tasks]) -> Section:
+    joined, explained, agreements, tests = {}, {}, {}, {}
+    for label, tasks in models.items():
+        unit = next(iter(tasks.values())).task.unit
+        both = joined[label] = side_by_side({task: one.items for task, one in tasks.items()}, unit)
+        explained[label] = added_variance(both.assign(**unit.labelled(both)), list(tasks))
+        agreements[label] = {
+            f"{one} and {other}": between_tasks(tasks[one].labelled, tasks[other].labelled)
+            for one, other in itertools.combinations(tasks, 2)
         }
-    )
-    agreements = _by_model(
-        {
-            label: {
-                f"{one} and {other}": between_tasks(
-                    *(unit.labelled(tasks[name], score="score") for name in (one, other))
-                )
-                for one, other in itertools.combinations(tasks, 2)
-            }
-            for label, tasks in models.items()
-        }
+        tests[label] = paired_tests(
+            {task: compared(one.labelled, False) for task, one in tasks.items()}
+        )
+    tested = pd.concat(tests, names=["model"]).reset_index("model")
+    renamed = tested.rename(columns={"one": "task", "other": "other_task"})
+    variance = (
+        "The share of variance in people's ranks within categories that each task explains alone, "
+        "that a model's tasks explain together, and that is lost without each. The weights are "
+        "fitted to these same ratings, so a little of each gain is chance."
     )
     chart = Chart(
         "tasks",
         "Do the tasks rank items alike?",
         "Each model's item scores, rescaled within categories, in one task and another.",
-        partial(model_figures.task_agreement, agreements),
+        partial(model_figures.task_agreement, _by_model(agreements)),
     )
+    folders = {
+        label: {task: one.row["folder"] for task, one in tasks.items()}
+        for label, tasks in models.items()
+    }
     return Section(
         name,
-        title,
-        "The share of variance in people's ranks within categories that each task explains alone, "
-        "that a model's tasks explain together, and that is lost without each. The weights are "
-        "fitted to these same ratings, so a little of each gain is chance. The scores are in "
-        "side_by_side.csv.",
-        None if explained.empty else explained.rename_axis("Model").reset_index(),
-        [] if agreements.empty else [chart],
-        items=pd.concat(joined, names=["model"]).reset_index("model"),
+        f"The tasks side by side: {source}",
+        "Is one task closer to people than another, on the same model and the same items? The "
+        "scores are in side_by_side.csv.",
+        tables=[
+            paired_table(tested, "Model", "Task", "Other", name="tests"),
+            Table("What each task adds", _by_model(explained).reset_index(), variance, "variance"),
+            Table("The runs", pd.DataFrame(folders).T.rename_axis("Model").reset_index()),
+        ],
+        charts=[chart],
+        rows={
+            "comparisons": renamed.assign(other=renamed["model"], norms=source),
+            "side_by_side": pd.concat(joined, names=["model"]).reset_index("model"),
+        },
     )
 
 
 def _by_model(rows: dict[str, dict[str, float]]) -> pd.DataFrame:
     table = pd.DataFrame(list(rows.values()), index=list(rows), dtype=float).dropna(how="all")
-    return table[sorted(table, key=lambda name: (name.endswith("adds"), name == "together"))]
+    in_order = sorted(table, key=lambda name: (name.endswith("adds"), name == "together"))
+    return table[in_order].rename_axis("Model")

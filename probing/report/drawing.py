@@ -11,14 +11,15 @@ from matplotlib.figure import Figure
 from matplotlib.font_manager import get_font_names
 from matplotlib.lines import Line2D
 
-from probing.report.groups import BASELINE
+from probing.report.entries import BASELINE
 
 WIDTH = 6.5  # inches: a journal's text block
+WITHIN = "ρ with people, within categories"
 GREY, INK = "#777777", "#222222"
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 PALETTE = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 _LEGEND_CHARACTERS, _HANDLE_CHARACTERS = 96, 6
-_MARKERS = "osD^vPX<"
+MARKERS = "osD^vPX<"
 # For scripts that matplotlib's own font lacks. All are TrueType, which a PDF can embed.
 _OTHER_FONTS = (
     "Arial Unicode MS", "Microsoft YaHei", "Malgun Gothic", "Nirmala UI", "Droid Sans Fallback",
@@ -44,7 +45,7 @@ Looks = dict[str, dict[str, Any]]
 
 def family_looks(families: Iterable[str]) -> Looks:
     named = sorted(set(families) - {BASELINE})
-    looks = zip(named, itertools.cycle(PALETTE), itertools.cycle(_MARKERS))
+    looks = zip(named, itertools.cycle(PALETTE), itertools.cycle(MARKERS))
     return {BASELINE: {"color": GREY, "marker": "d"}} | {
         family: {"color": colour, "marker": marker} for family, colour, marker in looks
     }

@@ -1,214 +1,176 @@
 """What the page says of each group of runs."""
 
-import collections
-import itertools
 from collections.abc import Iterator
-from functools import partial
 
 import pandas as pd
 
-from probing.analysis.across_runs import paired_tests, worst_misses
-from probing.analysis.bootstrap import MIN_RESAMPLED
-from probing.analysis.correlations import compared
-from probing.report import grid_figures, model_figures
-from probing.report.across_tasks import across_tasks
+from probing.analysis.across_runs import identical, worst_misses
+from probing.analysis.covariates import covariate_names, with_covariates
+from probing.analysis.mixed_model import mixed_model
+from probing.analysis.paired import paired_tests
+from probing.report.cells import count, p_value, with_interval
+from probing.report.charts import charts_of
 from probing.report.drawing import Looks
 from probing.report.groups import Group
-from probing.report.parts import Chart, Section
+from probing.report.parts import Section, Table
+from stimuli import InputError
 
-_SCATTERS_A_PAGE = 12
 _LISTED_MISSES = 10
-_HEADINGS = {
-    "parameters": "Parameters",
-    "rho": "ρ",
-    "interval": "95% interval",
-    "published_rho": "Published",
-}
 
 
-def sections_of(groups: list[Group], looks: Looks) -> list[Section]:
-    names = _names(groups)
-    sections = [_section(name, group, groups, looks) for name, group in names.items()]
-    return sections + list(across_tasks(names))
-
-
-def _names(groups: list[Group]) -> dict[str, Group]:
-    named: dict[str, Group] = {}
-    for task, same in itertools.groupby(groups, lambda group: group.conditions["task"]):
-        named |= {
-            task if place == 1 else f"{task}-{place}": group for place, group in enumerate(same, 1)
-        }
-    return named
-
-
-def _section(name: str, group: Group, groups: list[Group], looks: Looks) -> Section:
-    summary, task = group.first.summary, group.conditions["task"]
-    rivals = [other.conditions for other in groups if other.conditions["task"] == task]
-    differing = [
-        f"{key} {value}"
-        for key, value in group.conditions.items()
-        if any(other.get(key) != value for other in rivals)
-    ]
-    about = [
-        f"{summary['n_items']:,} {group.first.task.unit.noun}s of {summary['source']}",
-        *["quick"] * summary["quick"],
-        *differing,
-    ]
+def group_section(group: Group, norms: str, looks: Looks) -> Section:
+    summary, task = group.first.summary, group.task
     section = Section(
-        name,
-        f"{group.first.task.title}: {', '.join(about)}",
-        " · ".join(f"{key}: {value}" for key, value in group.conditions.items()),
-        _results(group),
+        group.name,
+        f"{task.title}: {summary['n_items']:,} {task.unit.noun}s of {norms}",
+        task.description,
+        summary["examples"],
+        [
+            *(
+                f"{what}: {text}"
+                for what, text in (("Task", task.citation), ("Norms", summary["citation"]))
+                if text
+            ),
+            " · ".join(f"{key}: {value}" for key, value in group.conditions.items()),
+        ],
+        [
+            f"On {task.name} of {norms}, {' and '.join(some)} give identical scores. "
+            "Are they one checkpoint?"
+            for some in identical({label: entry.labelled for label, entry in group.entries.items()})
+        ],
+        [Table("Agreement with people", _results(group), name="results")],
     )
-    notes = [
-        (label, note) for label, entry in group.entries.items() for note in entry.summary["notes"]
-    ]
-    if group.table["rho"].notna().any():
-        section.tests, untested = _tests(group)
-        notes += [
-            (label, "It has no paired tests, as ρ is not over the same items.")
-            for label in untested
+    notes = list(_notes(group))
+    if group.pairs:
+        tests = paired_tests(group.pairs, group.conditions["seed"])
+        slopes = _slopes(group, notes)
+        about = {"task": task.name, "norms": group.source}
+        section.rows = {
+            "comparisons": tests.rename(columns={"one": "model"}).assign(
+                **about, other_task=task.name
+            ),
+            "mixed_models": slopes.assign(**about),
+        }
+        section.charts = list(charts_of(group, looks, tests))
+        section.tables += [
+            _beyond(group, slopes),
+            paired_table(tests, "Model", "Other"),
+            _misses(group),
         ]
-        section.charts = list(_charts(group, looks, section.tests))
-        section.details["The worst misses"] = _misses(group)
-    section.details["Each frame"] = _frames(group)
-    if section.tests is not None:
-        section.details["Every paired test"] = section.tests
-    section.details["Notes"] = pd.DataFrame(notes, columns=["Model", "Note"])
-    section.details["Signatures"] = (
-        group.table["signature"].rename("Signature").rename_axis("Model").reset_index()
-    )
+    signatures = group.table["signature"].rename("Signature").rename_axis("Model").reset_index()
+    section.tables += [
+        _frames(group),
+        Table("Notes", pd.DataFrame(notes, columns=["Model", "Note"])),
+        Table("Signatures", signatures),
+    ]
     return section
+
+
+def paired_table(tests: pd.DataFrame, *headings: str, name: str = "") -> Table:
+    gaps = map(with_interval, tests["difference"], tests["ci_low"], tests["ci_high"])
+    cells = tests.iloc[:, : len(headings)].set_axis(headings, axis=1)
+    cells = cells.assign(
+        Statistic=tests["statistic"].map({"rho_within": "ρ within", "rho": "ρ over all"}),
+        Items=tests["n_items"],
+        Difference=list(gaps),
+        p=tests["p"].map(p_value),
+        Holm=tests["p_holm"].map(p_value),
+    )
+    caption = (
+        "The first less the second, on the items that both score. Holm's p corrects for all pairs."
+    )
+    return Table("Paired tests", cells, caption, name)
+
+
+def _notes(group: Group) -> Iterator[tuple[str, str]]:
+    for label, entry in group.entries.items():
+        summary = entry.summary
+        if summary["why_undefined"]:
+            yield label, f"ρ is undefined: {summary['why_undefined']}."
+        yield from ((label, f"Left out, {key}: {why}.") for key, why in summary["left_out"].items())
+        yield from ((label, note) for note in summary["notes"])
 
 
 def _results(group: Group) -> pd.DataFrame:
     table = group.table
-    shown = table.assign(
-        parameters=[
-            f"{count / 1e6:,.{int(count < 1e7)}f}M" if count else None
-            for count in table["parameters"]
-        ],
-        interval=[
-            why or (None if pd.isna(low) else f"{low:.3f} to {high:.3f}")
-            for why, low, high in table[["why_undefined", "ci_low", "ci_high"]].itertuples(
-                index=False
-            )
-        ],
+    shown = {"Parameters": table["parameters"].map(lambda size: count(size) if size else None)}
+    if table["n_compared"].nunique() > 1:
+        shown["Items"] = table["n_compared"]
+    for key, _, heading, interval in group.task.all_figures:
+        if heading:
+            ends = table.reindex(columns=[key, f"{interval}_low", f"{interval}_high"])
+            shown[heading] = ends.apply(lambda row: with_interval(*row), axis=1)
+        if key == "rho":
+            shown["Published"] = table["published_rho"]
+    return pd.DataFrame(shown).dropna(axis=1, how="all").rename_axis("Model").reset_index()
+
+
+def _slopes(group: Group, notes: list[tuple[str, str]]) -> pd.DataFrame:
+    fits = {}
+    for label in group.pairs:
+        entry = group.entries[label]
+        names = covariate_names(entry.summary["covariates"])
+        pairs, columns, _ = with_covariates(
+            entry.items, group.task.unit, entry.summary["covariates_named"]
+        )
+        try:
+            fits[label] = mixed_model(pairs, {name: columns[name] for name in names})
+        except InputError as error:
+            notes.append((label, f"Left out, the mixed model: {error}."))
+    return pd.concat(fits, names=["model"]).reset_index("model") if fits else pd.DataFrame()
+
+
+def _beyond(group: Group, slopes: pd.DataFrame) -> Table:
+    rows: dict[str, dict[str, str | None]] = {label: {} for label in group.pairs}
+    for label, row in rows.items():
+        summary = group.entries[label].summary
+        together = {
+            summary["covariates"]: {"rho": summary["rho_partial"], "ci": summary["ci_partial"]}
+        }
+        for names, found in (together | summary["by_covariate"]).items():
+            row[f"Given {names}"] = with_interval(found["rho"], *found["ci"] or (None, None))
+    for fit in slopes.itertuples():
+        if fit.term == "score":
+            rows[fit.model]["Slope"] = with_interval(fit.slope, fit.ci_low, fit.ci_high)
+            rows[fit.model]["p"] = p_value(fit.p)
+    cells = (
+        pd.DataFrame(list(rows.values()), list(rows)).dropna(axis=1, how="all").dropna(how="all")
     )
-    headings = _HEADINGS | {
-        one.key: one.heading for one in group.first.task.all_figures if one.heading
-    }
-    shown = shown[list(headings)].dropna(axis=1, how="all").rename(columns=headings)
-    return shown.rename_axis("Model").reset_index()
-
-
-def _tests(group: Group) -> tuple[pd.DataFrame | None, list[str]]:
-    """The paired tests, and the runs that had to be left out of them."""
-    pairs = {
-        label: compared(entry.labelled, entry.summary["rescaled"])
-        for label, entry in group.entries.items()
-        if entry.summary["rho"] is not None
-    }
-    items = {
-        label: tuple(table[["name", "group"]].itertuples(index=False))
-        for label, table in pairs.items()
-    }
-    ((usual, count),) = collections.Counter(items.values()).most_common(1)
-    alike = {label: table for label, table in pairs.items() if items[label] == usual}
-    tests = (
-        paired_tests(alike, group.conditions["seed"])
-        if count > 1 and len(usual) >= MIN_RESAMPLED
-        else None
+    given = group.first.summary["covariates"] or "nothing else"
+    caption = (
+        "ρ within categories, with each covariate's ranks partialled out. The slope is that of "
+        f"typicality on the score, in standard deviations, in a mixed model with {given}. Each "
+        "category has its own intercept and slope there, so its interval allows for other "
+        "categories too."
     )
-    return tests, [label for label in pairs if label not in alike]
+    return Table(
+        "Is it more than the covariates?",
+        cells.rename_axis("Model").reset_index(),
+        caption,
+        "covariates",
+    )
 
 
-def _frames(group: Group) -> pd.DataFrame:
+def _frames(group: Group) -> Table:
     rows = []
     for label, entry in group.entries.items():
-        frames = pd.DataFrame(
-            entry.summary.get("by_frame", {}), index=["rho", "rho_within"], dtype=float
-        ).T
-        rows += [(label, *row) for row in frames.itertuples()]
-        if len(frames):
+        frames = entry.summary.get("by_frame", {})
+        rhos = pd.DataFrame(frames, index=["rho_within", "rho"], dtype=float).T
+        rows += [(label, *row) for row in rhos.itertuples()]
+        if frames:
             rows.append(
-                (label, "Spread, from the lowest to the highest", *(frames.max() - frames.min()))
+                (label, "Spread, from the lowest to the highest", *(rhos.max() - rhos.min()))
             )
-    return pd.DataFrame(rows, columns=["Model", "Frame", "ρ", "Within categories"])
+    return Table(
+        "Each frame", pd.DataFrame(rows, columns=["Model", "Frame", "ρ within", "ρ over all"])
+    )
 
 
-def _misses(group: Group) -> pd.DataFrame:
+def _misses(group: Group) -> Table:
     rows = []
     for label, entry in group.entries.items():
         misses = worst_misses(entry.labelled, _LISTED_MISSES)
         names = misses["name"] + " (" + misses["group"] + ")"
-        rows.append(
-            (label, ", ".join(names[misses["miss"] > 0]), ", ".join(names[misses["miss"] < 0]))
-        )
-    return pd.DataFrame(
-        rows, columns=["Model", "More typical than for people", "Less typical than for people"]
-    )
-
-
-def _charts(group: Group, looks: Looks, tests: pd.DataFrame | None) -> Iterator[Chart]:
-    published = (
-        " Published figures are from Misra et al.'s full set of stimuli, whose wording is not that "
-        "of the built-in ones."
-    )
-    yield Chart(
-        "rho",
-        "Agreement with people",
-        "Bars are 95% bootstrap intervals over items."
-        + published * bool(group.table["published_rho"].count()),
-        partial(model_figures.rho_by_model, group, looks),
-    )
-    yield Chart(
-        "scaling",
-        "Does size help?",
-        "Lines join the models of a family. The p-value is by permutation, and treats the "
-        "models as independent.",
-        partial(model_figures.scaling, group, looks),
-    )
-    yield Chart(
-        "categories",
-        "By category",
-        "Spearman's ρ within each category. A dash marks one that is undefined, as when all its "
-        "items tie.",
-        partial(grid_figures.categories_by_models, group),
-    )
-    yield Chart(
-        "halves",
-        "More and less typical items",
-        "Each category is split at its median rating. The wider the gap, the better the halves "
-        "are told apart.",
-        partial(model_figures.typical_halves, group),
-    )
-    for own in group.first.task.charts:
-        yield Chart(own.name, own.title, own.caption, partial(model_figures.dot_chart, own, group))
-    yield Chart(
-        "frames",
-        "How much is wording?",
-        "Each frame's own ρ within categories, beside that of all the frames together.",
-        partial(model_figures.frames, group),
-    )
-    if tests is not None:
-        yield Chart(
-            "differences",
-            "Which differences hold?",
-            "The difference in ρ. A dot marks p < 0.05 in a paired bootstrap, after Holm's "
-            "correction.",
-            partial(grid_figures.differences, tests),
-        )
-    defined = [pair for pair in group.entries.items() if pair[1].summary["rho"] is not None]
-    for page, first in enumerate(range(0, len(defined), _SCATTERS_A_PAGE), 1):
-        yield Chart(
-            f"items-{page}",
-            "Item by item" + ", continued" * (page > 1),
-            "Named are the two items that the model most overrates and the two that it most "
-            "underrates, by rank within their category.",
-            partial(
-                grid_figures.item_scatters,
-                dict(defined[first : first + _SCATTERS_A_PAGE]),
-                min(3, len(defined)),
-            ),
-        )
+        rows.append((label, *(", ".join(names[side * misses["miss"] > 0]) for side in (1, -1))))
+    headings = ["Model", "More typical than for people", "Less typical than for people"]
+    return Table("The worst misses", pd.DataFrame(rows, columns=headings))
