@@ -42,7 +42,7 @@ def test_options_for_files_do_not_reach_built_in_norms(probe):
     assert (own["source"], own["rho_within"]) == ("own.csv", pytest.approx(expected))
     table = Path("results/tables/overview_tsv.tex").read_text()
     assert "Model & rosch1975 & own.csv & Mean" in table
-    assert f"{(rosch['rho_within'] + expected) / 2:.3f}" in table
+    assert f"$-${-(rosch['rho_within'] + expected) / 2:.3f}" in table
 
 
 def test_a_study_file_is_a_whole_sweep_and_the_command_line_wins(probe):

@@ -48,6 +48,5 @@ def _scatter(comparison: "Comparison") -> Figure:
     r = comparison.measures.set_index("measure")["r"][name]
     panel.set(xlabel=name.replace("tau", "τ"), ylabel="Human typicality")
     panel.set_title(f"r = {r:.2f}", loc="left")
-    if len(keys) > 1:
-        add_legend(figure, keys)
+    add_legend(figure, keys)
     return figure

@@ -68,7 +68,9 @@ def model_rows(labels: Sequence[str], *x_labels: str) -> tuple[Figure, list[Axes
     return figure, panels
 
 
-def add_legend(figure: Figure, keys: dict[str, dict[str, Any]]) -> None:
+def add_legend(figure: Figure, keys: Looks, always: bool = False) -> None:
+    if len(keys) < 2 and not always:
+        return
     handles = [
         Line2D([], [], **{"linestyle": "", "markersize": 5, **look}) for look in keys.values()
     ]

@@ -32,7 +32,7 @@ def _heat_map(
         [shortened(name, row_width) for name in table.index],
     )
     margins = 0.9 + _CHARACTER_INCHES * max(map(len, rows))
-    width = max(min(WIDTH, margins + 0.55 * len(columns)), margins + 0.21 * len(columns))
+    width = max(min(WIDTH, margins + 0.55 * len(columns)), margins + 0.24 * len(columns))
     height = 0.5 + 0.21 * max(len(rows), 3) + 0.048 * max(map(len, columns))
     is_narrow = (width - margins) / len(columns) < 0.33
     figure = Figure((width, height), layout="constrained")
@@ -50,6 +50,7 @@ def _heat_map(
     for (row, column), value in np.ndenumerate(table.to_numpy()):
         if bold is None or not np.isnan(value):
             look = {
+                "family": "DejaVu Sans",
                 "size": 5.5 if is_narrow else 7,
                 "color": "white" if abs(value) > 0.6 * limit else INK,
                 "weight": "bold" if bold is not None and bold.iat[row, column] else "normal",
@@ -99,7 +100,7 @@ def _slot_name(slot: re.Match[str]) -> str:
 
 def differences(tests: pd.DataFrame, labels: list[str]) -> Figure | None:
     tests = tests[tests["statistic"] == "rho_within"]
-    if tests.empty:
+    if len(tests) < 2:  # one is better read in the table
         return None
 
     def square(column: str) -> pd.DataFrame:
@@ -122,7 +123,7 @@ def item_scatters(entries: Mapping[str, Entry], across: int) -> Figure:
             (left / width, bottom / height, (side - 0.15) / width, (side - 0.32) / height)
         )
         _scatter(panel, entry.labelled, 6 if across > 2 else 8)
-        panel.set_title(shortened(label, 30), loc="left", size=8, y=1)
+        panel.set_title(shortened(label, 32), loc="left", size=7 if across > 2 else 8, y=1)
         panel.set_xticks([0, 50, 100] if place + across >= len(entries) else [])
         panel.set_yticks([] if column else [0, 50, 100])
     figure.supxlabel("People's percentile within the category", y=0.08 / height, size=8)

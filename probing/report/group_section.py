@@ -54,7 +54,7 @@ def group_section(group: Group, norms: str, looks: Looks) -> Section:
         section.charts = list(charts_of(group, looks, tests))
         section.tables += [
             _beyond(group, slopes),
-            paired_table(tests, "Model", "Other"),
+            paired_table(tests, "Model", "Other", name="tests" * (len(group.pairs) < 4)),
             _misses(group),
         ]
     signatures = group.table["signature"].rename("Signature").rename_axis("Model").reset_index()

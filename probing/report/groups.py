@@ -20,6 +20,7 @@ from probing.tasks.task import Task
 _USUAL = {
     "separator": "auto",
     "start_token": "auto",
+    "bow_correction": False,
     "engine": "fast",
     "dtype": "float32",
     "encoder": "frozen",

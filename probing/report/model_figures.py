@@ -101,6 +101,6 @@ def task_agreement(table: pd.DataFrame) -> Figure | None:
     if table.empty:
         return None
     figure, (panel,) = model_rows(list(table.index), "Spearman's ρ between the tasks' item scores")
-    add_legend(figure, dots(table, panel))
+    add_legend(figure, dots(table, panel), always=True)
     panel.axvline(0, color=GREY, linewidth=0.8)
     return figure
