@@ -3,7 +3,8 @@
 import collections
 import hashlib
 import os
-from collections.abc import Iterable
+import re
+from collections.abc import Container, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,7 +14,8 @@ from baselines.ngram.corpus import opened_text
 from baselines.ngram.words import words_of
 from stimuli import InputError
 
-_WORDS = 20_000
+_WORDS, _OPENING_CHARACTERS = 20_000, 200_000
+_VECTOR_LINE = re.compile(r"[^ \t]+([ \t]+[-+]?[\d.]+(e[-+]?\d+)?){2,}\s*")
 
 
 class Glove(NamedTuple):
@@ -28,7 +30,22 @@ class Glove(NamedTuple):
 def read_glove(name: str | os.PathLike[str], texts: Iterable[str]) -> Glove:
     """The vectors of the commonest words in `texts`."""
     counts = collections.Counter(word for text in texts for word in words_of(text))
-    wanted = {word for word, _ in counts.most_common(_WORDS)}
+    glove = read_vectors(name, {word for word, _ in counts.most_common(_WORDS)})
+    if not glove.ids:
+        raise InputError(f"{name} has a vector for no word of the training texts")
+    return glove
+
+
+def is_vector_file(path: Path) -> bool:
+    """Whether its second line is a word and numbers. The first may be a header."""
+    if not path.is_file():
+        return False
+    with opened_text(path, "latin-1") as file:
+        lines = file.read(_OPENING_CHARACTERS).split("\n")
+    return len(lines) > 1 and bool(_VECTOR_LINE.fullmatch(lines[1]))
+
+
+def read_vectors(name: str | os.PathLike[str], wanted: Container[str]) -> Glove:
     found: dict[str, np.ndarray] = {}
     width = 0
     with opened_text(Path(name).expanduser(), None) as file:
@@ -45,6 +62,5 @@ def read_glove(name: str | os.PathLike[str], texts: Iterable[str]) -> Glove:
                 raise InputError(
                     f"{name}, row {row}: this is not a word and {width} numbers"
                 ) from None
-    if not found:
-        raise InputError(f"{name} has a vector for no word of the training texts")
-    return Glove({word: place for place, word in enumerate(found)}, np.array(list(found.values())))
+    vectors = np.array(list(found.values())).reshape(-1, width)
+    return Glove({word: place for place, word in enumerate(found)}, vectors)

@@ -119,9 +119,13 @@ def capitalise(sentence: str) -> str:
     return sentence[:1].upper() + sentence[1:]
 
 
-def fill_sentence(template: str, **nouns: Noun) -> str:
+def fill_phrase(template: str, **nouns: Noun) -> str:
     subject, form = subject_of(template, nouns)
-    return capitalise(fill(template, nouns, subject.is_plural(form)))
+    return fill(template, nouns, subject.is_plural(form))
+
+
+def fill_sentence(template: str, **nouns: Noun) -> str:
+    return capitalise(fill_phrase(template, **nouns))
 
 
 def fill_cloze(template: str, separator: str | None, **nouns: Noun) -> Cloze:

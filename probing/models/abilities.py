@@ -4,6 +4,8 @@ import abc
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
+import numpy as np
+
 from stimuli import Cloze, InputError
 
 if TYPE_CHECKING:
@@ -29,6 +31,7 @@ class Rule(NamedTuple):
     pll: str | None = None  # None unless the model masks
     separator: str | None = None
     chat: bool = False  # the context is a user's message, and the target begins the reply
+    bow_correction: bool = False
 
 
 class Score(NamedTuple):
@@ -74,6 +77,12 @@ class Pieces(Clozes):
         """As `score`, token by token."""
 
 
+class WholeWords(Pieces):
+    """It follows `Rule.bow_correction`, or has no need of it."""
+
+    gives = "scores with the leading-space correction"
+
+
 class Chat(Clozes):
     """It follows `Rule.chat`."""
 
@@ -81,8 +90,22 @@ class Chat(Clozes):
 
 
 class Vectors(Ability):
-    gives = "vectors of texts"
+    gives = "encoder to train"
     encoder: "TransformerEncoder"
+
+
+class Embeddings(Ability):
+    gives = "embeddings of texts"
+
+    @abc.abstractmethod
+    def embed(self, texts: Sequence[str]) -> np.ndarray:
+        """A row a text, which is NaN if the model has no vector for it."""
+
+    def directions(self, texts: Sequence[str]) -> np.ndarray:
+        """The same at length 1, with each distinct text embedded once."""
+        distinct, places = np.unique(np.array(texts, object), return_inverse=True)
+        vectors = self.embed(distinct.tolist()).astype(float)
+        return (vectors / np.linalg.norm(vectors, axis=1, keepdims=True))[places]
 
 
 class Frequencies(Ability):

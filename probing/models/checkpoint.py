@@ -48,11 +48,12 @@ def find_checkpoint(name: str, revision: str | None, cache: bool = True) -> Chec
         return Checkpoint(name, str(path), _file_hash(path, cache), None, states)
     if not (path / "config.json").is_file():
         raise InputError(f"the folder {name} has no config.json, so it is not a transformers model")
-    files = sorted(
-        file for file in path.iterdir() if file.suffix in _MODEL_FILES and file.is_file()
-    )
+    inside = [*path.iterdir(), *path.glob("[0-9]_*/*")]  # with sentence-transformers' modules
+    files = sorted(file for file in inside if file.suffix in _MODEL_FILES and file.is_file())
     states = _states(files)
-    identity = digest({file.name: _file_hash(file, cache) for file in files})
+    identity = digest(
+        {file.relative_to(path).as_posix(): _file_hash(file, cache) for file in files}
+    )
     return Checkpoint(name, str(path), identity, None, states)
 
 

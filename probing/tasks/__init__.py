@@ -9,6 +9,7 @@ _BUILT_IN = {
     "bridge": ("probing.tasks.bridge:Bridge", "a classifier's tau"),
     "twoway": ("probing.tasks.twoway:TwoWay", "both directions, the closest to people"),
     "rate": ("probing.tasks.rate:Rating", "ask a chat model for a rating"),
+    "similarity": ("probing.tasks.similarity:Similarity", "the cosine of two vectors"),
 }
 
 

@@ -2,7 +2,7 @@
 
 import abc
 import contextlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Self
 
 import numpy as np
@@ -28,9 +28,14 @@ _TEXTS_AT_ONCE = 256
 _ATTENTION_DROPOUT = ("attention_probs_dropout_prob", "attention_dropout")
 
 
+def mean_pool(vectors: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
+    return (vectors * mask[..., None]).sum(1) / mask.sum(1, keepdim=True).clamp(min=1)
+
+
 class Encoder(nn.Module, abc.ABC):
     identity: str
     thread_safe = False
+    pool: Callable[[torch.Tensor, torch.Tensor], torch.Tensor] = staticmethod(mean_pool)
 
     @abc.abstractmethod
     def tokenize(self, texts: Sequence[str] | np.ndarray) -> tuple[list[np.ndarray], np.ndarray]:
@@ -49,8 +54,7 @@ class Encoder(nn.Module, abc.ABC):
         padded = np.zeros(present.shape, np.int64)
         padded[present] = np.concatenate(tokens)
         ids, mask = (torch.as_tensor(array, device=self.device) for array in (padded, present))
-        vectors = self.token_vectors(ids, mask).float() * mask[..., None]
-        return vectors.sum(1) / mask.sum(1, keepdim=True).clamp(min=1)
+        return self.pool(self.token_vectors(ids, mask).float(), mask)
 
     def batches(self, tokens: Sequence[np.ndarray]) -> Iterator[np.ndarray]:
         """The positions of texts of like length, a token budget at a time."""

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from probing.models import ENGINES
-from probing.models.abilities import Ability, Chat, Pieces, Vectors
+from probing.models.abilities import Ability, Chat, Embeddings, Vectors, WholeWords
 from probing.models.checkpoint import find_checkpoint
 from probing.models.model import Model, ModelOptions, Offer, library_versions
 from probing.settings import Settings, spelled
@@ -30,9 +30,18 @@ def open_transformer(name: str, options: ModelOptions) -> Model:
 
         return TransformerVectors(TransformerEncoder(checkpoint, options))
 
+    def embeddings() -> Embeddings:
+        from probing.models.transformer.encoder import TransformerEncoder
+        from probing.models.transformer.pooling import SentenceVectors
+
+        return SentenceVectors(TransformerEncoder(checkpoint, options), checkpoint)
+
     settings = _settings(checkpoint.identity, options)
     offers = _with_head(language_model, settings, options)
-    return Model(checkpoint.name, offers | {Vectors: Offer(vectors, settings)})
+    return Model(
+        checkpoint.name,
+        offers | {Vectors: Offer(vectors, settings), Embeddings: Offer(embeddings, settings)},
+    )
 
 
 def open_loaded(network: object, options: ModelOptions) -> Model:
@@ -60,6 +69,6 @@ def _with_head(
 
     settings = settings.but(engine=options.engine, dtype=options.dtype)
     return {
-        Pieces: Offer(engine, settings.but(start_token=spelled(options.start_token))),
+        WholeWords: Offer(engine, settings.but(start_token=spelled(options.start_token))),
         Chat: Offer(lambda: engine().for_chat(), settings),
     }
