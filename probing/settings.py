@@ -62,6 +62,7 @@ class Settings(Signed):
     language: str | None = None
     pll: str | None = field(default=None, metadata=_MOVES_SCORES)
     separator: str | None = field(default=None, metadata=_MOVES_SCORES)
+    bow_correction: bool | None = field(default=None, metadata=_MOVES_SCORES)
     start_token: str | None = field(default=None, metadata=_MOVES_SCORES)
     engine: str | None = field(default=None, metadata=_MOVES_SCORES)
     dtype: str | None = field(default=None, metadata=_MOVES_SCORES)

@@ -150,6 +150,11 @@ scoring = together(
         help="What a masked model has hidden.  [default: the task's rule, else word-l2r]",
     ),
     click.option(
+        "--bow-correction",
+        is_flag=True,
+        help="The leading-space correction, so that pea gets no credit for peacock.",
+    ),
+    click.option(
         "--dtype",
         default="float32",
         show_default=True,

@@ -21,18 +21,22 @@ def command(
     encoding: str | None,
     separator: str | None,
     pll: str | None,
+    bow_correction: bool,
     **settings: Any,
 ) -> None:
     """Add log-probabilities to any table of contexts and targets.
 
-    FILE has the columns context, target and, if you like, suffix.
+    FILE has a column target and, if you like, context and suffix.
     """
+    from probing.models.abilities import Rule
     from probing.models.model import ModelOptions
     from probing.models.score_table import read_clozes, score_table
     from stimuli.tables import check_writable, write_table
 
     check_writable(out, file)
     table = read_clozes(file, columns, encoding)
-    scored = score_table(table, model, ModelOptions(**settings), pll, separator, per)
+    scored = score_table(
+        table, model, ModelOptions(**settings), Rule(pll, separator, False, bow_correction), per
+    )
     write_table(scored, out)
     click.echo(f"Wrote {len(scored):,} rows to {out}", err=True)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from baselines.ngram.model import NgramModel, Scored
 from baselines.ngram.words import words_of
-from probing.models.abilities import Facts, Piece, Pieces, Rule, Score
+from probing.models.abilities import Facts, Piece, Rule, Score, WholeWords
 from probing.models.cache import kenlm_folder
 from probing.models.checkpoint import Checkpoint, find_checkpoint
 from probing.models.model import Model, ModelOptions, Offer
@@ -23,10 +23,10 @@ def open_ngram(name: str, options: ModelOptions) -> Model | None:
         return None
     checkpoint = find_checkpoint(name, options.revision, options.cache)
     offer = Offer(lambda: NgramEngine(checkpoint), Settings(revision=checkpoint.identity))
-    return Model(name, {Pieces: offer})
+    return Model(name, {WholeWords: offer})
 
 
-class NgramEngine(Pieces):
+class NgramEngine(WholeWords):
     def __init__(self, checkpoint: Checkpoint) -> None:
         self._checkpoint = checkpoint
         self._model = NgramModel(Path(checkpoint.location), kenlm_folder())

@@ -1,25 +1,36 @@
 """Scores for any table of `context`, `target` and `suffix`."""
 
+import re
 import warnings
 from collections.abc import Mapping
+from typing import Any
 
 import pandas as pd
 
-from probing.models.abilities import Clozes
+from probing.models.abilities import Clozes, Rule
 from probing.models.kinds import open_model
 from probing.models.model import ModelOptions
 from probing.models.scorer import Scorer, cloze_rule, note_idle_options, under_rule
 from stimuli import Cloze
-from stimuli.errors import ClozeError, refuse_first, row_error
+from stimuli.errors import ClozeError, InputError, refuse_first, row_error, source_of
 from stimuli.tables import Source, read_table, with_columns
+
+_LIKE_CONTEXT = re.compile(r"(?i)conte?xt|prefix|prompt|preamble|premise")
 
 
 def read_clozes(
     source: Source, columns: Mapping[str, str] | None, encoding: str | None
 ) -> pd.DataFrame:
     table = read_table(
-        source, ["context", "target"], ["suffix"], columns=columns, encoding=encoding
+        source, ["target"], ["context", "suffix"], columns=columns, encoding=encoding
     )
+    if "context" not in table and (others := [name for name in table if name not in Cloze._fields]):
+        for heading in filter(_LIKE_CONTEXT.search, others):
+            raise InputError(
+                f"{source_of(table)} has {heading!r}, but no column headed 'context'. Add --columns "
+                f"context={heading}, or for whole sentences, an empty column 'context'."
+            )
+        warnings.warn("There is no column 'context', so each target is scored alone.", stacklevel=2)
     refuse_first(table, table["target"] == "", "the target is empty")
     return table
 
@@ -28,20 +39,20 @@ def score_table(
     table: pd.DataFrame,
     name: str,
     options: ModelOptions,
-    pll: str | None,
-    separator: str | None,
+    asked: Rule,
     per: str | None,
 ) -> pd.DataFrame:
     scorer = Scorer(open_model(name, options))
-    rule = cloze_rule(scorer.facts.masks, pll, separator)
-    note_idle_options(options, pll, under_rule(scorer.model.settings(Clozes), rule))
+    rule = cloze_rule(scorer.facts.masks, asked)
+    note_idle_options(options, asked, under_rule(scorer.model.settings(Clozes), rule))
+    how: dict[str, Any] = {"separator": rule.separator, "bow_correction": rule.bow_correction}
     parts = table.reindex(columns=Cloze._fields, fill_value="")
     clozes = map(Cloze._make, parts.itertuples(index=False, name=None))
     try:
         if per:
-            scored = scorer.score_tokens(clozes, pll, separator=separator, per=per)
+            scored = scorer.score_tokens(clozes, rule.pll, **how, per=per)
         else:
-            scored = scorer.score(clozes, pll, separator=separator)
+            scored = scorer.score(clozes, rule.pll, **how)
     except ClozeError as error:
         raise row_error(table, table.index[error.position], error.cause) from None
     table = table.iloc[scored.index]

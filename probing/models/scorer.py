@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from probing.models import PLL_RULES
-from probing.models.abilities import Chat, Clozes, Facts, Pieces, Rule, Score
+from probing.models.abilities import Chat, Clozes, Facts, Pieces, Rule, Score, WholeWords
 from probing.models.kinds import ModelSource, open_model
 from probing.models.model import Model, ModelOptions
 from probing.models.token_table import token_table
@@ -80,6 +80,7 @@ class Scorer:
         pll: str | None = None,
         *,
         separator: str | None = None,
+        bow_correction: bool = False,
         chat: bool = False,
         advice: str = "",
     ) -> pd.DataFrame:
@@ -89,11 +90,14 @@ class Scorer:
             clozes: Each a context, a target and a suffix.
             pll: What a masked model has hidden: original, word-l2r (the default) or target-l2r.
             separator: What precedes every target. By default, what a writer would put there.
+            bow_correction: The leading-space correction, which scores the end of the last word.
             chat: Each context is a user's message, and its target begins the model's reply.
             advice: Shown with the time estimate, if the work will be long.
         """
-        ability = Chat if chat else Clozes
-        rule = cloze_rule(self.model.facts(ability).masks, pll, separator, chat)
+        ability = Chat if chat else WholeWords if bow_correction else Clozes
+        rule = cloze_rule(
+            self.model.facts(ability).masks, Rule(pll, separator, chat, bow_correction)
+        )
         distinct, places = _distinct(clozes, rule)
 
         def compute(missing: np.ndarray) -> Iterator[dict[int, Score]]:
@@ -106,7 +110,7 @@ class Scorer:
                     yield part
 
         cache = self.model.score_cache(
-            under_rule(self.model.settings(ability), rule), ability.gives
+            under_rule(self.model.settings(ability), rule), Clozes.gives + " in a chat" * chat
         )
         return cache.through(distinct, compute).iloc[places].reset_index(drop=True)
 
@@ -116,15 +120,17 @@ class Scorer:
         pll: str | None = None,
         *,
         separator: str | None = None,
+        bow_correction: bool = False,
         per: str = "token",
     ) -> pd.DataFrame:
         """A row for each token of each target, indexed by the cloze's position.
 
-        `clozes`, `pll` and `separator` are as for `score`. With `per="word"`, a row a word.
+        With `per="word"`, a row a word. The other keywords are as for `score`.
         """
         if per not in ("token", "word"):
             raise InputError(f"--per is token or word, not {per!r}")
-        engine, rule = self.model.engine(Pieces), cloze_rule(self.facts.masks, pll, separator)
+        engine = self.model.engine(WholeWords if bow_correction else Pieces)
+        rule = cloze_rule(self.facts.masks, Rule(pll, separator, False, bow_correction))
         distinct, places = _distinct(clozes, rule)
         with _positions_among(places, np.arange(len(distinct))):
             parts = self._watched(engine.pieces(distinct, rule), distinct, rule, "")
@@ -153,21 +159,29 @@ class Scorer:
                 progress.advance(sum(work[position] for position in part))
 
 
-def cloze_rule(masks: bool, pll: str | None, separator: str | None, chat: bool = False) -> Rule:
-    if pll not in (None, *PLL_RULES):
-        raise InputError(f"--pll is one of {', '.join(PLL_RULES)}, not {pll!r}")
-    return Rule((pll or "word-l2r") if masks else None, separator, chat)
+def cloze_rule(masks: bool, asked: Rule) -> Rule:
+    """A model that masks sees what follows a word, so it needs no correction."""
+    if asked.pll not in (None, *PLL_RULES):
+        raise InputError(f"--pll is one of {', '.join(PLL_RULES)}, not {asked.pll!r}")
+    if masks:
+        return asked._replace(pll=asked.pll or "word-l2r", bow_correction=False)
+    return asked._replace(pll=None)
 
 
 def under_rule(settings: Settings, rule: Rule) -> Settings:
     start_token = None if rule.pll else settings.start_token
     separator = None if rule.chat else spelled(rule.separator)
-    return settings.but(pll=rule.pll, separator=separator, start_token=start_token)
+    bow_correction = None if rule.pll or rule.chat else rule.bow_correction
+    return settings.but(
+        pll=rule.pll, separator=separator, start_token=start_token, bow_correction=bow_correction
+    )
 
 
-def note_idle_options(options: ModelOptions, pll: str | None, used: Settings) -> None:
+def note_idle_options(options: ModelOptions, asked: Rule, used: Settings) -> None:
     """Not a refusal, since one script may give the same options to every kind of model."""
-    for name in sorted(options.given | ({"pll"} if pll else set())):
+    for name in sorted(
+        options.given | {name for name in ("pll", "bow_correction") if getattr(asked, name)}
+    ):
         if getattr(used, name, "") is None:
             warnings.warn(
                 f"--{name.replace('_', '-')} does nothing to {used.model} here.", stacklevel=3

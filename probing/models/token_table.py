@@ -15,12 +15,22 @@ def token_table(scored: Iterable[tuple[Passage, list[Piece]]], per: str) -> pd.D
     positions, rows = [], []
     for position, (passage, pieces) in enumerate(scored):
         if per == "word":
-            units = list(_words(passage, pieces))
+            units: list[tuple] = list(_words(passage, pieces))
         else:
-            units = [(piece.token, piece.logprob, 1, int(piece.unknown)) for piece in pieces]
+            units = [
+                (one.token, _written(passage, one), one.logprob, 1, int(one.unknown))
+                for one in pieces
+            ]
         positions += [position] * len(units)
         rows += [(number, *unit) for number, unit in enumerate(units, 1)]
-    return pd.DataFrame(rows, index=positions, columns=["position", per, *Score._fields])
+    names = ["word"] if per == "word" else ["token", "token_text"]
+    return pd.DataFrame(rows, index=positions, columns=["position", *names, *Score._fields])
+
+
+def _written(passage: Passage, piece: Piece) -> str:
+    """Tokens that split a character each show all of it."""
+    text = passage.text[piece.start : piece.end]
+    return text.strip() or text or " "
 
 
 def _words(passage: Passage, pieces: list[Piece]) -> Iterator[tuple[str, float, int, int]]:

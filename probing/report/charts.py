@@ -79,5 +79,7 @@ def charts_of(group: Group, looks: Looks, tests: pd.DataFrame) -> Iterator[Chart
             "Item by item" + ", continued" * (page > 1),
             "Named are the two items that the model most overrates and the two that it most "
             "underrates.",
-            partial(grid_figures.item_scatters, entries, 2 if len(labels) == 4 else min(3, len(labels))),
+            partial(
+                grid_figures.item_scatters, entries, 2 if len(labels) == 4 else min(3, len(labels))
+            ),
         )

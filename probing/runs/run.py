@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from probing.folders import writable_folder
+from probing.models.abilities import Rule
 from probing.models.kinds import ModelSource, open_model
 from probing.models.model import ModelOptions
 from probing.models.scorer import Scorer, note_idle_options
@@ -41,6 +42,7 @@ def run(
     separator: str | None = None,
     seed: int = 0,
     pll: str | None = None,
+    bow_correction: bool = False,
     fine_tune: bool = False,
     covariates: str | Sequence[str] | None = None,
     device: str | None = None,
@@ -75,6 +77,7 @@ def run(
         separator: What precedes every target. By default, what a writer would put there.
         seed: For word orders, folds and intervals.
         pll: What a masked model has hidden: original, word-l2r or target-l2r.
+        bow_correction: The leading-space correction, which scores the end of the last word.
         fine_tune: For bridge, whether the encoder is trained too.
         covariates: What `rho_partial` takes out: frequency (the default), length, n_tokens, or
             columns of your norms.
@@ -96,7 +99,11 @@ def run(
         raise InputError(f"the scorer is made, so give {min(model_options.given)} to load_scorer")
     opened = model.model if isinstance(model, Scorer) else open_model(model, model_options)
     result = study.run(opened, None if out is None else writable_folder(out))
-    note_idle_options(model_options, pll, Settings(**result.summary["settings"]))
+    note_idle_options(
+        model_options,
+        Rule(pll, bow_correction=bow_correction),
+        Settings(**result.summary["settings"]),
+    )
     for note in result.summary["notes"]:
         warnings.warn(note, stacklevel=2)
     return result

@@ -92,9 +92,7 @@ class Study:
         )
 
     def _settings(self, task: Task, model: Model, masks: bool) -> Settings:
-        own = task.settings(
-            model.settings(task.needs), self.options, task.rule(self.options, masks)
-        )
+        own = task.settings(model, self.options, task.rule(self.options, masks))
         return own.but(
             task=task.name,
             stimuli=self._stimuli_checksum,

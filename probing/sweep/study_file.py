@@ -14,7 +14,7 @@ _KEYS = {
     **dict.fromkeys(("models", "tasks"), list[str]),
     **dict.fromkeys(("suite", "out", "pll", "separator", "start_token"), str),
     **dict.fromkeys(("device", "dtype", "engine", "revision"), str),
-    **dict.fromkeys(("quick", "fine_tune", "cache"), bool),
+    **dict.fromkeys(("quick", "bow_correction", "fine_tune", "cache"), bool),
     "seed": int,
     "norms": list[_OneNorms],
     **OWN_OPTIONS,

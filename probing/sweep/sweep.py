@@ -41,6 +41,7 @@ def run_sweep(
     separator: str | None = None,
     seed: int = 0,
     pll: str | None = None,
+    bow_correction: bool = False,
     fine_tune: bool = False,
     covariates: str | Sequence[str] | None = None,
     device: str | None = None,
@@ -65,9 +66,9 @@ def run_sweep(
         out: Where the run folders go.
         slurm: To submit a job for each model, submitit's keywords, such as `partition`.
         device: One or several, as in "cuda:0,cuda:2". By default each GPU takes a model.
-        covariates, stimuli, texts, most_typical, columns, raters, category, missing, encoding,
-        templates, categories, quick, separator, seed, pll, fine_tune, dtype, revision, engine,
-        cache, trust_remote_code, start_token, server: As for `run`.
+        stimuli, texts, most_typical, columns, raters, category, missing, encoding, templates,
+        categories, quick, separator, seed, pll, bow_correction, fine_tune, covariates, dtype,
+        revision, engine, cache, trust_remote_code, start_token, server: As for `run`.
     """
     options, model_options = picked(StudyOptions, locals()), picked(ModelOptions, locals())
     if isinstance(models, str) or isinstance(tasks, str):

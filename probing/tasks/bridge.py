@@ -3,6 +3,7 @@
 import pandas as pd
 
 from probing.models.abilities import Rule, Vectors
+from probing.models.model import Model
 from probing.settings import Settings
 from probing.tasks.findings import Figure, Findings
 from probing.tasks.participant import Participant
@@ -32,8 +33,8 @@ class Bridge(ItemTask):
         Figure("accuracy", "of the classifier, out of fold"),
     ]
 
-    def settings(self, of_model: Settings, options: StudyOptions, rule: Rule) -> Settings:
-        return of_model.but(encoder="fine-tuned" if options.fine_tune else "frozen")
+    def settings(self, model: Model, options: StudyOptions, rule: Rule) -> Settings:
+        return model.settings(Vectors).but(encoder="fine-tuned" if options.fine_tune else "frozen")
 
     def score(
         self, stimuli: pd.DataFrame, participant: Participant, options: StudyOptions

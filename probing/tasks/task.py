@@ -10,6 +10,7 @@ import pandas as pd
 
 from probing.analysis.correlations import agreement, by_frame, compared
 from probing.models.abilities import Ability, Chat, Clozes, Rule
+from probing.models.model import Model
 from probing.models.scorer import cloze_rule, under_rule
 from probing.settings import Settings
 from probing.tasks import controls, known_tasks
@@ -37,6 +38,7 @@ class StudyOptions(Design):
     """The keywords of `run` that are not the model's."""
 
     pll: str | None = for_some_tasks(None)
+    bow_correction: bool = for_some_tasks(False)
     fine_tune: bool = for_some_tasks(False)
     covariates: str | Sequence[str] | None = None
 
@@ -49,7 +51,10 @@ class Task:
     description: ClassVar[str]  # in plain words
     citation: ClassVar[str] = ""
     needs: ClassVar[type[Ability]] = Clozes
-    options: ClassVar[list[str]] = ["pll"]  # those that it takes, besides its generator's
+    options: ClassVar[list[str]] = [
+        "pll",
+        "bow_correction",
+    ]  # those that it takes, with its generator's
     pll: ClassVar[str | None] = None
     figures: ClassVar[list[Figure]] = []
     charts: ClassVar[list[DotChart]] = []
@@ -73,9 +78,18 @@ class Task:
         return [*AGREEMENT, *self.figures, PARTIAL, *CEILING]
 
     def rule(self, options: StudyOptions, masks: bool) -> Rule:
-        return cloze_rule(masks, options.pll or self.pll, options.separator, self.needs is Chat)
+        return cloze_rule(
+            masks,
+            Rule(
+                options.pll or self.pll,
+                options.separator,
+                self.needs is Chat,
+                options.bow_correction,
+            ),
+        )
 
-    def settings(self, of_model: Settings, options: StudyOptions, rule: Rule) -> Settings:
+    def settings(self, model: Model, options: StudyOptions, rule: Rule) -> Settings:
+        of_model = model.settings(self.needs)
         return under_rule(of_model, rule) if issubclass(self.needs, Clozes) else of_model
 
     def clozes(self, stimuli: pd.DataFrame) -> list[Cloze]:

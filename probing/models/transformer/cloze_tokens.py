@@ -29,6 +29,7 @@ class Encoded(NamedTuple):
     stop: int
     joins: bytes  # for each token of the target, whether it continues the one before in a word
     n_unknown: int
+    spaces: tuple[int, ...] = ()  # the places at which to ask how likely a space is, too
 
 
 class ClozeTokenizer:

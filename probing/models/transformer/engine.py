@@ -6,14 +6,14 @@ from typing import Self
 
 import numpy as np
 
-from probing.models.abilities import Chat, Facts, Piece, Pieces, Rule, Score, Unfit
+from probing.models.abilities import Chat, Facts, Piece, Rule, Score, Unfit, WholeWords
 from probing.models.transformer.cloze_tokens import ClozeTokenizer, Encoded
 from probing.models.transformer.language_model import LanguageModel
 from probing.models.transformer.precision import full_float32
 from stimuli import Cloze
 
 
-class TransformerEngine(Pieces, Chat):
+class TransformerEngine(WholeWords, Chat):
     def __init__(self, model: LanguageModel) -> None:
         self.model = model
         self.tokenizer = ClozeTokenizer(model)

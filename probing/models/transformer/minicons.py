@@ -63,7 +63,14 @@ class MiniconsEngine(TransformerEngine):
         while order:
             batch = [order.pop() for _ in order[: max(1, _TOKENS_AT_ONCE // cost(order[-1]))]]
             primed = self._primed([clozes[position] for position in batch], rule)
-            scores = self._scorer.compute_stats(primed, return_tensors=True)
+            if rule.bow_correction:  # after a context, it would leave the first word uncorrected
+                whole = primed[0], [0] * len(batch)
+                found = self._scorer.compute_stats(whole, return_tensors=True, bow_correction=True)
+                scores = [
+                    logprobs[offset:] for logprobs, offset in zip(found, primed[1], strict=True)
+                ]
+            else:
+                scores = self._scorer.compute_stats(primed, return_tensors=True)
             for position, logprobs in zip(batch, scores, strict=True):
                 if len(logprobs) != encoded[position].stop - encoded[position].start:
                     raise ClozeError(position, "minicons takes a token of the text for padding")
@@ -84,6 +91,8 @@ class MiniconsEngine(TransformerEngine):
     def _fault(self, cloze: Cloze, encoded: Encoded, rule: Rule) -> str | None:
         if rule.chat:
             return "is not used with chat templates"
+        if rule.bow_correction and not self._scorer.is_bow_tokenizer:
+            return "finds no tokens that begin with a space, and would correct nothing"
         if rule.pll == "target-l2r" and not all(encoded.joins[1:]):
             return f"has no target-l2r rule, which {cloze.target!r} needs as it is several words"
         if rule.pll == "word-l2r" and has_unspaced_script(cloze.target):

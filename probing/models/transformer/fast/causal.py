@@ -5,7 +5,7 @@ import math
 from collections.abc import Iterator, Sequence
 
 from probing.models.transformer.cloze_tokens import Encoded
-from probing.models.transformer.fast.rows import Row, Tree
+from probing.models.transformer.fast.rows import ANY_SPACE, Row, Tree
 
 _USUAL_WIDTH, _WIDTH_IN_BLOCKS = 64, 768
 _SORT_WITHIN_ROWS = 256
@@ -29,7 +29,12 @@ def causal_rows(
 
 def _reads(cloze: Encoded, slot: int, path: Sequence[int]) -> Iterator[tuple[int, int, int]]:
     """`path` gives the place in the row of each of the cloze's tokens."""
-    return zip(path[cloze.start - 1 :], cloze.ids[cloze.start :], itertools.count(slot))
+    places, tokens = path[cloze.start - 1 : cloze.stop - 1], cloze.ids[cloze.start : cloze.stop]
+    return zip(
+        itertools.chain(places, (path[place - 1] for place in cloze.spaces)),
+        itertools.chain(tokens, itertools.repeat(ANY_SPACE)),
+        itertools.count(slot),
+    )
 
 
 def _trees(clozes: Iterator[tuple[Encoded, int]], limit: int, in_blocks: bool) -> Iterator[Row]:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TypeVar
 
 import numpy as np
+import torch
 
 from probing.models.abilities import Rule
 from probing.models.transformer.cloze_tokens import Encoded
@@ -14,6 +15,7 @@ from probing.models.transformer.engine import TransformerEngine
 from probing.models.transformer.fast.forward import Pending
 from probing.models.transformer.fast.rows import Row, batches
 from probing.models.transformer.fast.tuner import Tuner
+from probing.models.transformer.word_ends import WordEnds, corrected
 from probing.models.transformer.workers import batch_map, batches_to_fill
 from stimuli import Cloze, InputError
 
@@ -42,6 +44,12 @@ class FastEngine(TransformerEngine):
     def _n_words(self) -> int:
         return len(self.model.tokenizer)
 
+    @functools.cached_property
+    def _word_ends(self) -> WordEnds:
+        found = WordEnds(self.model.tokenizer, len(self.tokenizer.opening))
+        self.tuner.forward.spaced = torch.tensor(sorted(found.spaced))
+        return found
+
     def _batch_tokens(self) -> int:
         plain = min(1, _PLAIN_LOGITS_PER_TOKEN / self._n_words)
         return int(self.token_budget * (1 if self.tuner.forward.head else plain))
@@ -49,7 +57,11 @@ class FastEngine(TransformerEngine):
     def token_logprobs(
         self, clozes: Sequence[Cloze], encoded: list[Encoded], rule: Rule
     ) -> Iterator[dict[int, np.ndarray]]:
-        awaited = np.array([cloze.stop - cloze.start for cloze in encoded], dtype=np.int64)
+        if rule.bow_correction:
+            encoded = list(map(self._word_ends.asked_of, encoded))
+        awaited = np.array(
+            [cloze.stop - cloze.start + len(cloze.spaces) for cloze in encoded], dtype=np.int64
+        )
         passes = awaited if self.model.is_masked else 1
         self._tokens_asked += int(np.sum(passes * np.array([len(cloze.ids) for cloze in encoded])))
         if self._tokens_asked > _TOKENS_WORTH_TUNING:
@@ -61,7 +73,9 @@ class FastEngine(TransformerEngine):
             touched, counts = np.unique(bounds.searchsorted(slots, "right") - 1, return_counts=True)
             awaited[touched] -= counts
             finished = touched[awaited[touched] == 0].tolist()
-            yield {at: results[bounds[at] : bounds[at + 1]] for at in finished}
+            yield {
+                at: corrected(encoded[at], results[bounds[at] : bounds[at + 1]]) for at in finished
+            }
 
     def _run(self, rows: Iterable[Row]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         todo = batches(rows, self._batch_tokens)

@@ -19,7 +19,7 @@ from probing.models.transformer.fast.attention import (
     whole_rows,
 )
 from probing.models.transformer.fast.head import Head
-from probing.models.transformer.fast.rows import Row
+from probing.models.transformer.fast.rows import ANY_SPACE, Row
 
 # Parts of a block that treat each position alone, and feed no other position.
 _POSITIONWISE = {
@@ -58,6 +58,7 @@ class Forward:
         self.network = network
         self.head: Head | None = None
         self.in_blocks = False
+        self.spaced = torch.tensor([], dtype=torch.long)  # the tokens that ANY_SPACE stands for
         self._device, self._dtype = network.device, network.dtype
         takes_cache = {"use_cache", "kwargs"} & inspect.signature(network.forward).parameters.keys()
         self._options = {"use_cache": False} if takes_cache and network.can_generate() else {}
@@ -75,6 +76,8 @@ class Forward:
         if self.head:
             return Pending(slots, tokens, rows, self._batch.hidden)
         logprobs = self._select(logits).float().log_softmax(-1)
+        if ANY_SPACE in tokens:
+            logprobs = torch.cat([logprobs, logprobs[:, self.spaced].logsumexp(1, keepdim=True)], 1)
         return Pending(slots, tokens, rows, logprobs[torch.tensor(rows), torch.tensor(tokens)])
 
     @torch.inference_mode()
@@ -85,7 +88,10 @@ class Forward:
         if self.head:
             firsts = np.cumsum([0, *map(len, states[:-1])])
             joined = np.concatenate(list(map(np.add, rows, firsts))), np.concatenate(tokens)
-            values = self.head.logprobs(values, *map(self._tensor, joined))
+            spaced = self.spaced if ANY_SPACE in joined[1] else None
+            values = self.head.logprobs(
+                values, self._tensor(joined[0]), self._tensor(joined[1]), spaced
+            )
         return np.concatenate(slots), values.cpu().numpy()
 
     def _inputs(self, batch: Sequence[Row]) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from collections.abc import Callable
 import torch
 from transformers import PreTrainedModel
 
+from probing.models.transformer.fast.rows import ANY_SPACE
 from probing.models.transformer.linears import PackedLinear, can_pack
 
 # On a processor, a block of logits should stay in its cache. On a GPU it should take about as
@@ -33,14 +34,24 @@ class Head:
         return functools.partial(torch.nn.functional.linear, weight=weight, bias=bias)
 
     def logprobs(
-        self, hidden: torch.Tensor, rows: torch.Tensor, tokens: torch.Tensor
+        self,
+        hidden: torch.Tensor,
+        rows: torch.Tensor,
+        tokens: torch.Tensor,
+        spaced: torch.Tensor | None,
     ) -> torch.Tensor:
-        """The log-probability of each of `tokens`, given the matching one of `hidden[rows]`."""
+        """The log-probability of each of `tokens`, given the matching one of `hidden[rows]`.
+
+        ANY_SPACE gets that of all the tokens in `spaced` together.
+        """
         hidden = hidden.to(self._weight.device, torch.float32)
         rows, tokens = rows.to(hidden.device), tokens.to(hidden.device)
         blocks, columns = tokens // self._size, tokens % self._size
         chosen = hidden.new_zeros(len(tokens))
-        peaks, sums = [], []
+        peaks, sums, of_spaces = [], [], []
+        is_spaced = hidden.new_zeros(len(self._weight), 1)
+        if spaced is not None:
+            is_spaced[spaced[spaced < len(is_spaced)]] = 1
         for number, block in enumerate(self._blocks):
             logits = block(hidden)
             if self._cap:
@@ -50,7 +61,13 @@ class Head:
             peaks.append(logits.amax(1, keepdim=True))
             # As a power of 2, which some processors find several times as fast as one of e.
             sums.append(logits.sub_(peaks[-1]).mul_(math.log2(math.e)).exp2_().sum(1, keepdim=True))
+            if spaced is not None:
+                of_spaces.append(logits @ is_spaced[number * self._size :][: self._size])
         # Differences from the peak keep their digits where logits are large, as Pythia's are.
         peak = torch.cat(peaks, 1).amax(1, keepdim=True)
-        total = (torch.cat(sums, 1) * (torch.cat(peaks, 1) - peak).exp()).sum(1)
-        return chosen - peak[rows, 0] - total.log()[rows]
+        scales = (torch.cat(peaks, 1) - peak).exp()
+        chosen -= peak[rows, 0]
+        if of_spaces:
+            spaces = (torch.cat(of_spaces, 1) * scales).sum(1).log()
+            chosen = torch.where(tokens == ANY_SPACE, spaces[rows], chosen)
+        return chosen - (torch.cat(sums, 1) * scales).sum(1).log()[rows]

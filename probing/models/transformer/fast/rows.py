@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+ANY_SPACE = -1  # in place of a token: any of those that begin with a space
+
 
 class Tree(NamedTuple):
     """Texts that share a row, in depth-first order. Token j's descendants end before `ends[j]`."""
