@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from probing.models.scorer import load_scorer as load_scorer
     from probing.report.write import write_report as write_report
     from probing.runs.folder import load_run as load_run
+    from probing.runs.rank import rank as rank
     from probing.runs.run import run as run
     from probing.sweep.study_file import read_study as read_study
     from probing.sweep.sweep import run_sweep as run_sweep
@@ -21,6 +22,7 @@ _HOMES = {
     "compare_classifiers": "classifier.compare",
     "load_run": "runs.folder",
     "load_scorer": "models.scorer",
+    "rank": "runs.rank",
     "read_study": "sweep.study_file",
     "run": "runs.run",
     "run_sweep": "sweep.sweep",

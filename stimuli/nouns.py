@@ -68,6 +68,7 @@ class Lexicon:
 
     is_english: bool
     categories: Mapping[str, Mapping[str, str]]
+    reads_items_alone: bool = False  # without what the other members say of an unclear word
 
     def category(self, written: str) -> Category:
         key = written.lower()
@@ -110,6 +111,8 @@ class Lexicon:
         found = []
         for row, cells in zip(norms.index, norms.to_dict("records"), strict=True):
             name = cells["category"]
+            if self.is_english and self.reads_items_alone:
+                members[name] = _members(categories[name].noun, [cells["item"]])
             try:
                 found.append(_item(cells, categories[name], members.get(name)))
             except InputError as error:
@@ -117,13 +120,16 @@ class Lexicon:
         return found
 
 
+def guessed_items(stimuli: pd.DataFrame) -> list[str]:
+    if GUESSED not in stimuli:
+        return []
+    guessed = stimuli[stimuli[GUESSED].isin([UNKNOWN, AMBIGUOUS])]
+    return guessed.drop_duplicates(["item", "category"])["item"].tolist()
+
+
 def guessed_note(stimuli: pd.DataFrame) -> str | None:
     """One note on the items whose forms were guessed, or None if there are none."""
-    if GUESSED not in stimuli:
-        return None
-    guessed = stimuli[stimuli[GUESSED].isin([UNKNOWN, AMBIGUOUS])]
-    items = guessed.drop_duplicates(["item", "category"])["item"].tolist()
-    if not items:
+    if not (items := guessed_items(stimuli)):
         return None
     return (
         f"The English forms of {len(items):,} item{'s' * (len(items) > 1)} were guessed: "

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from probing.cli import cache, classifier, ngram, options, report, run, score, stimuli, sweep
+from probing.cli import cache, classifier, ngram, options, rank, report, run, score, stimuli, sweep
 from probing.process import prepare_process
 from probing.version import VERSION
 
@@ -33,7 +33,8 @@ class _Commands(click.Group):
 @click.group(
     cls=_Commands,
     commands=[
-        module.command for module in (run, sweep, report, stimuli, score, ngram, classifier, cache)
+        module.command
+        for module in (rank, run, sweep, report, stimuli, score, ngram, classifier, cache)
     ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
@@ -42,7 +43,7 @@ class _Commands(click.Group):
 def main() -> None:
     """Measure typicality in language models.
 
-    Start with: probe run --model bert-base-cased --task tsv
+    Start with: probe rank bird robin penguin ostrich
     """
 
 

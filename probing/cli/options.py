@@ -66,6 +66,26 @@ out_folder = click.option(
     "--out", default="results", show_default=True, metavar="FOLDER", help="Where run folders go."
 )
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON alone.")
+device = click.option("--device", help="cpu, mps, cuda or cuda:N.  [default: the best there is]")
+trust = click.option(
+    "--trust-remote-code", is_flag=True, help="Run code that comes with the model."
+)
+dtype = click.option(
+    "--dtype",
+    default="float32",
+    show_default=True,
+    type=click.Choice(DTYPES),
+    help="Half precision is faster, and moves scores.",
+)
+server = click.option(
+    "--server", metavar="URL", help="An OpenAI-compatible server that has the model."
+)
+cache = click.option(
+    "--cache/--no-cache", default=True, help="Reuse and save scores.  [default: cache]"
+)
+encoder = click.option(
+    "--encoder", help="For estimate: the model of the cosine.  [default: all-MiniLM-L12-v2]"
+)
 
 reading = together(
     click.option(
@@ -84,9 +104,9 @@ text = together(
 )
 
 loading = together(
-    click.option("--device", help="cpu, mps, cuda or cuda:N.  [default: the best there is]"),
+    device,
     click.option("--revision", help="The model's branch, tag or commit."),
-    click.option("--trust-remote-code", is_flag=True, help="Run code that comes with the model."),
+    trust,
 )
 
 norms = click.option(
@@ -154,14 +174,8 @@ scoring = together(
         is_flag=True,
         help="The leading-space correction, so that pea gets no credit for peacock.",
     ),
-    click.option(
-        "--dtype",
-        default="float32",
-        show_default=True,
-        type=click.Choice(DTYPES),
-        help="Half precision is faster, and moves scores.",
-    ),
-    click.option("--server", metavar="URL", help="An OpenAI-compatible server that has the model."),
+    dtype,
+    server,
     click.option(
         "--start-token",
         metavar="TOKEN",
@@ -174,8 +188,6 @@ scoring = together(
         type=click.Choice(list(ENGINES)),
         help="minicons is a slower, independent check.",
     ),
-    click.option(
-        "--cache/--no-cache", default=True, help="Reuse and save scores.  [default: cache]"
-    ),
+    cache,
     loading,
 )

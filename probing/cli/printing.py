@@ -11,7 +11,7 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from probing.analysis.correlations import rescale
+from probing.analysis.correlations import number, rescale
 from probing.runs.folder import Run
 from probing.tasks.task import find_task
 from stimuli.norms import Unit
@@ -74,22 +74,18 @@ def print_run(run: Run) -> None:
     click.echo(f"{summary['signature']}\nSaved in {summary['folder']}")
 
 
-def print_scores(items: pd.DataFrame, unit: Unit) -> None:
+def print_scores(items: pd.DataFrame, unit: Unit, most: int = _MOST_SCORES) -> None:
     """Each category's, most typical first, with a bar from its lowest score to its highest."""
-    rows = items.assign(group=unit.labelled(items.assign(typicality=0))["group"]).dropna(
-        subset="score"
-    )
-    rows = rows.assign(bar=rescale(rows, "score").fillna(1)).sort_values(
-        ["group", "score"], ascending=[True, False]
-    )
-    table = new_table(*unit.within, *unit.names, "score", "", numbers=[len(unit.keys)])
-    for *names, score, bar in rows[[*unit.within, *unit.names, "score", "bar"]][
-        :_MOST_SCORES
-    ].to_numpy():
-        table.add_row(*map(str, names), figure(score), "█" * (1 + round(bar * _BAR_WIDTH)))
+    rows = unit.labelled(items.assign(typicality=0), score="score")
+    rows["bar"] = rescale(rows, "score").fillna(1).where(rows["score"].notna())
+    rows = rows.sort_values(["group", "score"], ascending=[True, False])
+    table = new_table(", ".join(unit.within), unit.noun, "score", "", numbers=[2])
+    for row in rows[:most].itertuples():
+        bar = "" if math.isnan(row.bar) else "█" * (1 + round(row.bar * _BAR_WIDTH))
+        table.add_row(row.group, row.name, figure(number(row.score)), bar)
     print_table(table)
-    if len(rows) > _MOST_SCORES:
-        click.echo(f"The other {len(rows) - _MOST_SCORES:,} are in items.csv.")
+    if len(rows) > most:
+        click.echo(f"The other {len(rows) - most:,} are in items.csv.")
 
 
 def print_outcomes(outcomes: Sequence["Outcome"]) -> None:

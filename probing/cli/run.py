@@ -11,6 +11,7 @@ from probing.cli import options
 @options.task
 @options.design
 @options.fine_tune
+@options.encoder
 @options.covariates
 @options.scoring
 @options.out_folder

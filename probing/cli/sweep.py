@@ -43,6 +43,7 @@ def _minutes(_context: click.Context, _option: click.Parameter, text: str | None
 @click.option("--study", metavar="FILE", help="A TOML file of these options. Those given here win.")
 @options.design_but_norms
 @options.fine_tune
+@options.encoder
 @options.covariates
 @options.scoring
 @options.out_folder

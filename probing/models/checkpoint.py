@@ -1,6 +1,7 @@
 """Which weights a name means, found without loading them."""
 
 import logging
+import re
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,6 +10,7 @@ from probing.models.cache import remembered
 from probing.settings import digest
 from stimuli import InputError
 
+_COMMIT = re.compile("[0-9a-f]{40}")
 _REHASH_BELOW_BYTES = 50_000_000
 _MODEL_FILES = {
     ".bin", ".codes", ".jinja", ".json", ".model", ".py", ".safetensors", ".spm", ".tiktoken",
@@ -39,7 +41,9 @@ def find_checkpoint(name: str, revision: str | None, cache: bool = True) -> Chec
         revision = named or revision
         if name.startswith((".", "/", "~")):
             raise InputError(f"{name}: there is no such file or folder")
-        commit = _hub_commit(name, revision)
+        commit = (
+            revision if revision and _COMMIT.fullmatch(revision) else _hub_commit(name, revision)
+        )
         return Checkpoint(f"{name}@{revision}" if revision else name, name, commit, commit)
     if revision:
         raise InputError(f"{name} is on this machine, and only hub models have revisions")

@@ -28,5 +28,15 @@ def open_model(source: ModelSource, options: ModelOptions) -> Model:
         opener: Opener = pkgutil.resolve_name(home)
         if model := opener(os.fspath(source), options):
             model.backend, model.cache = backend, model.cache and options.cache
+            model.options = options
             return model
     raise InputError(f"{source} is no kind of model")
+
+
+def open_beside(model: Model, name: str) -> Model:
+    """A second model for the same work, opened once and kept as long as the first."""
+    given = model.options
+    options = ModelOptions(
+        device=given.device, cache=given.cache, trust_remote_code=given.trust_remote_code
+    )
+    return model.once(("beside", name), lambda: open_model(name, options))

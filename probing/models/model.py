@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from probing.models import DTYPES, ENGINES
-from probing.models.abilities import Ability, Facts, Score, Unfit
+from probing.models.abilities import Ability, Embeddings, Facts, Score, Unfit
 from probing.models.cache import ScoreCache, remembered
 from probing.settings import Settings
 from stimuli import InputError
@@ -52,6 +52,7 @@ class Model:
     offers: Mapping[type[Ability], Offer]
     cache: bool = True
     backend: str | None = None  # its kind's name in the table
+    options: ModelOptions = field(default_factory=ModelOptions, repr=False)  # as it was opened
     _made: dict[object, Any] = field(default_factory=dict, repr=False)
 
     def has(self, ability: type[Ability]) -> bool:
@@ -62,18 +63,18 @@ class Model:
 
     def engine(self, ability: type[_Ability]) -> _Ability:
         start = self._offer(ability).start
-        return self._once(start, start)
+        return self.once(start, start)
 
     def facts(self, ability: type[Ability]) -> Facts:
         def ask() -> Facts:
             return self.engine(ability).facts()
 
         key = self.settings(ability).cache_key(f"{ability.gives}: {Facts._fields}")
-        return self._once(key, lambda: Facts(*remembered(key, ask)) if self.cache else ask())
+        return self.once(key, lambda: Facts(*remembered(key, ask)) if self.cache else ask())
 
     def score_cache(self, settings: Settings, purpose: str) -> ScoreCache:
         key = settings.cache_key(purpose)
-        return self._once(key, lambda: ScoreCache(key if self.cache else None))
+        return self.once(key, lambda: ScoreCache(key if self.cache else None))
 
     def spell(self, ability: type[Ability], words: Sequence[str]) -> pd.DataFrame:
         """`n_tokens` and `n_unknown` for each word or phrase, as it is in mid-sentence."""
@@ -84,13 +85,26 @@ class Model:
         cache = self.score_cache(self.settings(ability), "spelling")
         return cache.through(((word,) for word in words), compute).drop(columns="logprob")
 
+    def cosines(self, pairs: Sequence[tuple[str, str]]) -> np.ndarray:
+        """Kept in the cache as scores are."""
+
+        def compute(missing: np.ndarray) -> Iterator[dict[int, Score]]:
+            vectors = self.engine(Embeddings).directions(
+                [text for at in missing for text in pairs[at]]
+            )
+            found = (vectors[::2] * vectors[1::2]).sum(axis=1)
+            yield {place: Score(cosine, 0) for place, cosine in enumerate(found)}
+
+        cache = self.score_cache(self.settings(Embeddings), "cosines")
+        return cache.through(pairs, compute)["logprob"].to_numpy()
+
     def _offer(self, ability: type[Ability]) -> Offer:
         for offered, offer in self.offers.items():
             if issubclass(offered, ability):
                 return offer
         raise Unfit(f"{self.name} gives no {ability.gives}")
 
-    def _once(self, key: object, make: Callable[[], Any]) -> Any:
+    def once(self, key: object, make: Callable[[], Any]) -> Any:
         if key not in self._made:
             self._made[key] = make()
         return self._made[key]

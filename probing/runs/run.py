@@ -44,6 +44,7 @@ def run(
     pll: str | None = None,
     bow_correction: bool = False,
     fine_tune: bool = False,
+    encoder: str | None = None,
     covariates: str | Sequence[str] | None = None,
     device: str | None = None,
     dtype: str = "float32",
@@ -79,6 +80,7 @@ def run(
         pll: What a masked model has hidden: original, word-l2r or target-l2r.
         bow_correction: The leading-space correction, which scores the end of the last word.
         fine_tune: For bridge, whether the encoder is trained too.
+        encoder: For estimate, what gives the cosine. By default all-MiniLM-L12-v2.
         covariates: What `rho_partial` takes out: frequency (the default), length, n_tokens, or
             columns of your norms.
         device: cpu, mps, cuda or cuda:N. By default, the best there is.

@@ -138,7 +138,8 @@ class Study:
         keys, ours = self.task.unit.keys, ["rating", "typicality", *self.task.generator.columns]
         others = self.stimuli.table.drop(columns=ours, errors="ignore")
         n_values = others.astype(str).groupby(keys).nunique(dropna=False).max()
-        constant = others.drop_duplicates(keys)[n_values.index[n_values == 1]].set_axis(items.index)
+        in_order = items[keys].merge(others.drop_duplicates(keys), how="left")
+        constant = in_order[n_values.index[n_values == 1]].set_axis(items.index)
         joined = with_columns(constant, dict(items.items()))
         return joined[[*items.columns, *joined.columns.drop(items.columns)]]
 

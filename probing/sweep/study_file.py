@@ -12,7 +12,7 @@ from stimuli.toml_files import read_toml
 _OneNorms = TypedDict("_OneNorms", {"source": str, **OWN_OPTIONS}, total=False)  # type: ignore[misc]
 _KEYS = {
     **dict.fromkeys(("models", "tasks"), list[str]),
-    **dict.fromkeys(("suite", "out", "pll", "separator", "start_token"), str),
+    **dict.fromkeys(("suite", "out", "encoder", "pll", "separator", "start_token"), str),
     **dict.fromkeys(("device", "dtype", "engine", "revision"), str),
     **dict.fromkeys(("quick", "bow_correction", "fine_tune", "cache"), bool),
     "seed": int,
@@ -20,7 +20,7 @@ _KEYS = {
     **OWN_OPTIONS,
 }
 _PATHS = ("out", "stimuli", "texts", "templates")
-_NAMES_OR_PATHS = ("source", "suite", "models")
+_NAMES_OR_PATHS = ("source", "suite", "models", "encoder")
 
 
 def read_study(path: str | os.PathLike[str]) -> dict[str, Any]:

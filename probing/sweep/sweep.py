@@ -43,6 +43,7 @@ def run_sweep(
     pll: str | None = None,
     bow_correction: bool = False,
     fine_tune: bool = False,
+    encoder: str | None = None,
     covariates: str | Sequence[str] | None = None,
     device: str | None = None,
     dtype: str = "float32",
@@ -67,8 +68,8 @@ def run_sweep(
         slurm: To submit a job for each model, submitit's keywords, such as `partition`.
         device: One or several, as in "cuda:0,cuda:2". By default each GPU takes a model.
         stimuli, texts, most_typical, columns, raters, category, missing, encoding, templates,
-        categories, quick, separator, seed, pll, bow_correction, fine_tune, covariates, dtype,
-        revision, engine, cache, trust_remote_code, start_token, server: As for `run`.
+        categories, quick, separator, seed, pll, bow_correction, fine_tune, encoder, covariates,
+        dtype, revision, engine, cache, trust_remote_code, start_token, server: As for `run`.
     """
     options, model_options = picked(StudyOptions, locals()), picked(ModelOptions, locals())
     if isinstance(models, str) or isinstance(tasks, str):

@@ -7,9 +7,10 @@ _BUILT_IN = {
     "tsv": ("probing.tasks.tsv:Verification", "sentence verification"),
     "cbi": ("probing.tasks.cbi:Induction", "category-based induction"),
     "bridge": ("probing.tasks.bridge:Bridge", "a classifier's tau"),
-    "twoway": ("probing.tasks.twoway:TwoWay", "both directions, the closest to people"),
+    "twoway": ("probing.tasks.twoway:TwoWay", "both directions"),
     "rate": ("probing.tasks.rate:Rating", "ask a chat model for a rating"),
     "similarity": ("probing.tasks.similarity:Similarity", "the cosine of two vectors"),
+    "estimate": ("probing.tasks.estimate:Estimate", "the best estimate, the closest to people"),
 }
 
 

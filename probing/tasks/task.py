@@ -40,6 +40,7 @@ class StudyOptions(Design):
     pll: str | None = for_some_tasks(None)
     bow_correction: bool = for_some_tasks(False)
     fine_tune: bool = for_some_tasks(False)
+    encoder: str | None = for_some_tasks(None)
     covariates: str | Sequence[str] | None = None
 
 

@@ -1,5 +1,8 @@
 """Stimuli for taxonomic sentence verification: A robin is a [bird]."""
 
+from collections.abc import Mapping
+from typing import ClassVar
+
 import pandas as pd
 
 from stimuli.cloze import Cloze
@@ -15,7 +18,7 @@ class Sentences(Generator):
     required = ["context", "target"]
     optional = ["suffix", "frame"]
     options = ["separator"]
-    template_keys = {"sentences": list[str]}
+    template_keys: ClassVar[Mapping[str, object]] = {"sentences": list[str]}
 
     def generate(self, norms: pd.DataFrame, templates: Templates, design: Design) -> pd.DataFrame:
         return fill_sentences(norms, templates.need("sentences"), templates, design)

@@ -16,6 +16,8 @@ class SentencesInRoles(Sentences):
     name = "twoway"
     required = ["role", "frame", "context", "target"]
     optional = ["suffix"]
+    roles: tuple[str, ...] = ROLES
+    optional_roles: tuple[str, ...] = ()
     template_keys = dict.fromkeys(ROLES, list[str])
 
     def generate(self, norms: pd.DataFrame, templates: Templates, design: Design) -> pd.DataFrame:
@@ -25,12 +27,15 @@ class SentencesInRoles(Sentences):
         return with_columns(stimuli, {"role": roles * len(norms)})
 
     def complete(self, stimuli: pd.DataFrame, design: Design) -> pd.DataFrame:
-        stimuli["role"], listed = stimuli["role"].str.lower(), ", ".join(ROLES)
-        refuse_first(stimuli, ~stimuli["role"].isin(ROLES), f"the role is none of {listed}")
-        n_roles = stimuli.groupby(self.unit.keys)["role"].transform("nunique")
+        roles, known = stimuli["role"].str.lower(), [*self.roles, *self.optional_roles]
+        refuse_first(stimuli, ~roles.isin(known), f"the role is none of {', '.join(known)}")
+        needed = stimuli.assign(role=roles.where(roles.isin(self.roles)))
         refuse_first(
-            stimuli, n_roles < len(ROLES), f"{{item!r}} needs a row in each role: {listed}"
+            stimuli,
+            needed.groupby(self.unit.keys)["role"].transform("nunique") < len(self.roles),
+            f"{{item!r}} needs a row in each role: {', '.join(self.roles)}",
         )
+        stimuli["role"] = roles
         return super().complete(stimuli, design)
 
     def quick(self, stimuli: pd.DataFrame) -> pd.DataFrame:

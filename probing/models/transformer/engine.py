@@ -35,11 +35,15 @@ class TransformerEngine(WholeWords, Chat):
         if model.is_masked:
             return Facts("masked", model.n_parameters, family, masks=True)
         start = "".join(model.tokenizer.convert_ids_to_tokens(self.tokenizer.opening))
-        return Facts("causal", model.n_parameters, family, start_token=start)
+        return Facts("causal", model.n_parameters, family, chats=self._chats, start_token=start)
+
+    @property
+    def _chats(self) -> bool:
+        tokenizer = self.model.tokenizer
+        return bool(tokenizer.chat_template and tokenizer.is_fast) and not self.model.is_masked
 
     def for_chat(self) -> Self:
-        tokenizer = self.model.tokenizer
-        if self.model.is_masked or not (tokenizer.chat_template and tokenizer.is_fast):
+        if not self._chats:
             raise Unfit(f"{self.model.name} has no chat template. Use an instruction-tuned model.")
         return self
 

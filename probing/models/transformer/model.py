@@ -49,7 +49,9 @@ def open_loaded(network: object, options: ModelOptions) -> Model:
 
     model = LanguageModel.from_loaded(network, options)
     settings = _settings(f"memory{uuid.uuid4().hex}", options)  # its weights may be anything
-    return Model(model.name, _with_head(lambda: model, settings, options), False, "transformer")
+    return Model(
+        model.name, _with_head(lambda: model, settings, options), False, "transformer", options
+    )
 
 
 def _settings(revision: str, options: ModelOptions) -> Settings:
