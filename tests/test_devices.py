@@ -39,7 +39,8 @@ CLOZES = [Cloze("A robin is a", "bird"), Cloze("A robin is", "a jabberwock")]
     ],
 )
 def test_the_best_sound_device_is_chosen(gpus, mps, version, chosen, monkeypatch):
-    monkeypatch.setattr(torch.cuda, "device_count", lambda: gpus)
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)  # also where the driver is too old
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: bool(gpus))
     monkeypatch.setattr(torch.backends.mps, "is_available", lambda: mps)
     monkeypatch.setattr(torch, "__version__", torch.torch_version.TorchVersion(version))
     assert str(devices.pick_device(None)) == chosen
@@ -61,7 +62,7 @@ def gpu(monkeypatch):
         return load(name, **options)
 
     def with_free(free):
-        monkeypatch.setattr(torch.cuda, "mem_get_info", lambda: (free, free))
+        monkeypatch.setattr(torch.cuda, "mem_get_info", lambda *_: (free, 10**10))
         return asked
 
     monkeypatch.setattr(loading, "pick_device", torch.device)

@@ -41,7 +41,7 @@ def folder(tmp_path_factory, tiny_causal, tiny_masked):
             run(model, task, **options)
     run(tiny_causal, "tsv", dtype="bfloat16", **options)
     script = (
-        "import sys; sys.modules['torch'] = None; import probing; probing.write_report(sys.argv[1])"
+        "import sys, probing; probing.write_report(sys.argv[1]); assert 'torch' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", script, out], check=True)
     return out

@@ -14,6 +14,7 @@ from probing.classifier.linear import Linear
 from probing.classifier.measures import cross_entropy
 from probing.classifier.recipe import Recipe
 from probing.classifier.workspace import Workspace
+from probing.models.transformer.devices import fits_in_memory
 from probing.models.transformer.encoder import Encoder
 from probing.models.transformer.linears import training_on_onednn
 from probing.progress import Progress
@@ -93,6 +94,20 @@ class FineTuning:
         falling = (1 - self._step / n_steps) / (1 - _WARM_UP_SHARE)
         self._optimizer.param_groups[0]["lr"] = self._recipe.learning_rate * min(1, rising, falling)
         self._encoder.train()
+        while not fits_in_memory(lambda: self._find_gradients(batch)):
+            if self._encoder.token_budget <= max(map(len, batch.tokens)):
+                raise InputError(
+                    "the device has too little memory for one text. Lower --max-tokens."
+                )
+            self._encoder.token_budget //= 2
+        if not nn.utils.clip_grad_norm_(self._weights, 1.0).isfinite():
+            raise InputError("fine-tuning has diverged. Lower --learning-rate.")
+        self._optimizer.step()
+        self._step += 1
+
+    def _find_gradients(self, batch: Batch) -> None:
+        """From nothing, since a pass that ran out of memory may have added some."""
+        self._optimizer.zero_grad(set_to_none=False)
         shares = torch.as_tensor(batch.shares, dtype=torch.float32, device=self._device)
         with self._seeded(), training_on_onednn(self._encoder):
             for part in self._encoder.batches(batch.tokens):
@@ -101,11 +116,6 @@ class FineTuning:
                 logits = nn.functional.linear(vectors, *self._head)
                 loss = nn.functional.cross_entropy(logits, shares[part], reduction="sum")
                 (loss / len(shares)).backward()
-        if not nn.utils.clip_grad_norm_(self._weights, 1.0).isfinite():
-            raise InputError("fine-tuning has diverged. Lower --learning-rate.")
-        self._optimizer.step()
-        self._optimizer.zero_grad(set_to_none=False)
-        self._step += 1
 
     @contextlib.contextmanager
     def _seeded(self) -> Iterator[None]:

@@ -1,9 +1,14 @@
 """Where a model runs."""
 
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
 import torch
 
 from stimuli import InputError
 
+_Work = TypeVar("_Work")
+_Result = TypeVar("_Result")
 _SHARE_FOR_WEIGHTS = 0.8
 # Before it, short texts and half precision: pytorch/pytorch 163597, 170837, 181133 and 195910.
 _SOUND_MPS = "2.14"
@@ -17,7 +22,8 @@ def pick_device(name: str | None) -> torch.device:
             f"Upgrade it to {_SOUND_MPS} or later, or use --device cpu."
         )
     counts = {
-        "cuda": torch.cuda.device_count(),
+        # With a driver that is too old, PyTorch counts GPUs that it cannot use.
+        "cuda": torch.cuda.device_count() if torch.cuda.is_available() else 0,
         "mps": int(has_mps and sound_mps),
         "cpu": 1,
     }
@@ -33,5 +39,30 @@ def overflows_a_gpu(weight_bytes: int) -> bool:
     return weight_bytes > _SHARE_FOR_WEIGHTS * torch.cuda.mem_get_info()[0]
 
 
-def is_out_of_memory(error: RuntimeError) -> bool:
-    return isinstance(error, torch.OutOfMemoryError) or "out of memory" in str(error)  # MPS
+def fits_in_memory(step: Callable[[], None]) -> bool:
+    try:
+        step()
+    except RuntimeError as error:
+        if isinstance(error, torch.OutOfMemoryError) or "out of memory" in str(error):  # MPS
+            return False
+        raise
+    return True
+
+
+def within_memory(
+    step: Callable[[_Work], _Result], work: _Work, halves: Callable[[_Work], Sequence[_Work]]
+) -> list[_Result]:
+    """The step on the work or, after running out of memory, on ever smaller parts of it."""
+    results: list[_Result] = []
+    if fits_in_memory(lambda: results.append(step(work))):
+        return results
+    if len(parts := halves(work)) < 2:
+        raise InputError(
+            "the device has too little memory for one row of tokens. "
+            "Try --dtype bfloat16 or --device cpu."
+        )
+    return [result for part in parts for result in within_memory(step, part, halves)]
+
+
+def halved(work: Sequence[_Work]) -> list[Sequence[_Work]]:
+    return [part for part in (work[: len(work) // 2], work[len(work) // 2 :]) if len(part)]

@@ -2,6 +2,7 @@
 
 import abc
 import contextlib
+import functools
 from collections.abc import Callable, Iterator, Sequence
 from typing import Self
 
@@ -14,6 +15,7 @@ from probing.models.abilities import Facts, Score, Vectors
 from probing.models.checkpoint import Checkpoint
 from probing.models.model import ModelOptions
 from probing.models.transformer.device_check import check_device
+from probing.models.transformer.devices import halved, within_memory
 from probing.models.transformer.families import is_thread_safe, window_of
 from probing.models.transformer.linears import fuse_activations, pack_linears
 from probing.models.transformer.loading import Pretrained
@@ -48,6 +50,10 @@ class Encoder(nn.Module, abc.ABC):
     def device(self) -> torch.device:
         return next(self.parameters()).device
 
+    @functools.cached_property
+    def token_budget(self) -> int:
+        return _CPU_TOKENS if self.device.type == "cpu" else _GPU_TOKENS
+
     def forward(self, tokens: Sequence[np.ndarray]) -> torch.Tensor:
         lengths = np.array([len(ids) for ids in tokens])
         present = np.arange(max(1, lengths.max())) < lengths[:, None]
@@ -58,12 +64,11 @@ class Encoder(nn.Module, abc.ABC):
 
     def batches(self, tokens: Sequence[np.ndarray]) -> Iterator[np.ndarray]:
         """The positions of texts of like length, a token budget at a time."""
-        budget = _CPU_TOKENS if self.device.type == "cpu" else _GPU_TOKENS
         lengths = np.array([max(1, len(ids)) for ids in tokens])
         order = np.argsort(-lengths, kind="stable")
         while len(order):
             longest = lengths[order[0]]
-            batch = order[: max(1, budget // longest)]
+            batch = order[: max(1, self.token_budget // longest)]
             if self.device.type == "cpu":  # where padding costs as much as text
                 batch = batch[lengths[batch] >= 0.9 * longest]
             yield batch
@@ -82,7 +87,7 @@ class Encoder(nn.Module, abc.ABC):
 
     @torch.inference_mode()
     def _inferred(self, tokens: Sequence[np.ndarray]) -> torch.Tensor:
-        return self(tokens)
+        return torch.cat(within_memory(self, tokens, halved))
 
     def for_inference(self) -> Self:
         """Made as fast as it can be. It can no longer be trained or saved."""

@@ -2,30 +2,27 @@
 
 import functools
 import itertools
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import TypeVar
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 import torch
 
 from probing.models.abilities import Rule
 from probing.models.transformer.cloze_tokens import Encoded
-from probing.models.transformer.devices import is_out_of_memory
+from probing.models.transformer.devices import halved, within_memory
 from probing.models.transformer.engine import TransformerEngine
-from probing.models.transformer.fast.forward import Pending
+from probing.models.transformer.fast.forward import Pending, halved_reads
 from probing.models.transformer.fast.rows import Row, batches
 from probing.models.transformer.fast.tuner import Tuner
 from probing.models.transformer.word_ends import WordEnds, corrected
 from probing.models.transformer.workers import batch_map, batches_to_fill
-from stimuli import Cloze, InputError
+from stimuli import Cloze
 
 # On a processor, larger batches only spill its cache.
 _CPU_TOKENS, _GPU_TOKENS = 768, 16_384
 _PLAIN_LOGITS_PER_TOKEN = 32_768  # where all logits are made, a larger vocabulary cuts the budget
 _TOKENS_WORTH_TUNING = 100  # a sentence or two is scored before the model could be tuned
 _MOST_PENDING_BATCHES = 8  # so that progress shows, and is saved
-_Part = TypeVar("_Part")
-_Result = TypeVar("_Result")
 _flatten = itertools.chain.from_iterable
 
 
@@ -82,10 +79,9 @@ class FastEngine(TransformerEngine):
         device = self.model.network.device
         first = list(itertools.islice(todo, enough := batches_to_fill(device)))
         with batch_map(device, self.tuner.thread_safe and len(first) == enough) as mapped:
-            start, finish = (
-                functools.partial(self._within_memory, step)
-                for step in (self.tuner.forward.start, self.tuner.forward.finish)
-            )
+            forward = self.tuner.forward
+            start = functools.partial(within_memory, forward.start, halves=self._halved_batch)
+            finish = functools.partial(within_memory, forward.finish, halves=halved_reads)
             pending = _flatten(mapped(start, itertools.chain(first, todo)))
             yield from _flatten(mapped(finish, self._pooled(pending)))
 
@@ -101,21 +97,7 @@ class FastEngine(TransformerEngine):
         if pool:
             yield pool
 
-    def _within_memory(
-        self, step: Callable[[list[_Part]], _Result], parts: list[_Part]
-    ) -> list[_Result]:
-        """After running out of memory, do it in halves, and halve the budget."""
-        try:
-            return [step(parts)]
-        except RuntimeError as error:
-            if not is_out_of_memory(error):
-                raise
-        if len(parts) == 1:
-            raise InputError(
-                "the device has too little memory for one row of tokens. "
-                "Try --dtype bfloat16 or --device cpu."
-            )
-        budget, middle = self.token_budget // 2, len(parts) // 2
-        results = self._within_memory(step, parts[:middle])
-        self.token_budget = min(self.token_budget, budget)
-        return results + self._within_memory(step, parts[middle:])
+    def _halved_batch(self, batch: Sequence[Row]) -> list[Sequence[Row]]:
+        """Later batches are then smaller too."""
+        self.token_budget = min(self.token_budget, max(1, len(batch) * len(batch[0].ids) // 2))
+        return halved(batch)

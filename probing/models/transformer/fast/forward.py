@@ -11,6 +11,7 @@ import torch
 from torch import nn
 from transformers import PreTrainedModel
 
+from probing.models.transformer.devices import halved
 from probing.models.transformer.fast.attention import (
     Blocks,
     attend_in_blocks,
@@ -41,6 +42,20 @@ class Pending(NamedTuple):
     tokens: np.ndarray
     rows: np.ndarray
     states: torch.Tensor
+
+
+def halved_reads(pending: Sequence[Pending]) -> list[Sequence[Pending]]:
+    """Several batches' in two groups, or one batch's by its hidden states."""
+    if len(pending) > 1:
+        return halved(pending)
+    slots, tokens, rows, states = pending[0]
+    middle = len(states) // 2
+    parts = (rows < middle, 0, states[:middle]), (rows >= middle, middle, states[middle:])
+    return [
+        [Pending(slots[at], tokens[at], rows[at] - first, part)]
+        for at, first, part in parts
+        if len(part)
+    ]
 
 
 class _ThreadBatch(threading.local):
