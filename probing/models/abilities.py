@@ -23,6 +23,7 @@ class Facts(NamedTuple):
     parameters: int = 0
     family: str = ""
     masks: bool = False  # whether it reads on past the target, which it then has to hide
+    reads_suffix: bool = False  # though it does not mask
     chats: bool = False  # whether it is meant to be asked questions
     order: int | None = None  # how many words it sees, if it is an n-gram
     start_token: str | None = None  # "" if it could have one and has none

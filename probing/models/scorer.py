@@ -98,7 +98,7 @@ class Scorer:
         rule = cloze_rule(
             self.model.facts(ability).masks, Rule(pll, separator, chat, bow_correction)
         )
-        distinct, places = _distinct(clozes, rule)
+        distinct, places = _distinct(clozes, self.model.facts(ability))
 
         def compute(missing: np.ndarray) -> Iterator[dict[int, Score]]:
             todo = [distinct[place] for place in missing]
@@ -131,7 +131,7 @@ class Scorer:
             raise InputError(f"--per is token or word, not {per!r}")
         engine = self.model.engine(WholeWords if bow_correction else Pieces)
         rule = cloze_rule(self.facts.masks, Rule(pll, separator, False, bow_correction))
-        distinct, places = _distinct(clozes, rule)
+        distinct, places = _distinct(clozes, self.facts)
         with _positions_among(places, np.arange(len(distinct))):
             parts = self._watched(engine.pieces(distinct, rule), distinct, rule, "")
             pieces = {position: found for part in parts for position, found in part.items()}
@@ -188,10 +188,10 @@ def note_idle_options(options: ModelOptions, asked: Rule, used: Settings) -> Non
             )
 
 
-def _distinct(clozes: Iterable[Cloze], rule: Rule) -> tuple[list[Cloze], np.ndarray]:
+def _distinct(clozes: Iterable[Cloze], facts: Facts) -> tuple[list[Cloze], np.ndarray]:
     """The clozes that differ in what the model sees, and each given one's place among them."""
     given = [_checked(position, cloze) for position, cloze in enumerate(clozes)]
-    if not rule.pll:
+    if not (facts.masks or facts.reads_suffix):
         given = [Cloze(cloze.context, cloze.target) if cloze.suffix else cloze for cloze in given]
     seen: dict[Cloze, int] = {}
     places = np.array([seen.setdefault(cloze, len(seen)) for cloze in given], dtype=np.int64)

@@ -78,10 +78,20 @@ def _outputs(network: PreTrainedModel, tokens: np.ndarray) -> Iterator[np.ndarra
         present = np.arange(ids.shape[1]) < (ids.shape[1] - padded * np.arange(rows))[:, None]
         mask = torch.tensor(present, device=network.device).long() if padded else None
         with torch.no_grad():
-            outputs = network(input_ids=ids, attention_mask=mask)[0].float().cpu().numpy()[present]
+            outputs = (
+                network(**trial_inputs(network, ids), attention_mask=mask)[0]
+                .float()
+                .cpu()
+                .numpy()[present]
+            )
         yield outputs - np.median(
             outputs, axis=1, keepdims=True
         )  # shifting all logits does nothing
+
+
+def trial_inputs(network: PreTrainedModel, ids: torch.Tensor) -> dict[str, torch.Tensor]:
+    decodes = getattr(network.config, "is_encoder_decoder", False)
+    return {"input_ids": ids} | ({"decoder_input_ids": ids} if decodes else {})
 
 
 def random_tokens(

@@ -24,6 +24,9 @@ class TransformerEngine(WholeWords, Chat):
     ) -> Iterator[dict[int, np.ndarray]]:
         """The log-probabilities of targets' tokens, by position, a batch's worth at a time."""
 
+    def encode(self, clozes: Sequence[Cloze], rule: Rule) -> list[Encoded]:
+        return self.tokenizer.encode(clozes, rule)
+
     def _in_float32(
         self, clozes: Sequence[Cloze], encoded: list[Encoded], rule: Rule
     ) -> Iterator[dict[int, np.ndarray]]:
@@ -51,7 +54,7 @@ class TransformerEngine(WholeWords, Chat):
         return self.tokenizer.spell(words)
 
     def score(self, clozes: Sequence[Cloze], rule: Rule) -> Iterator[dict[int, Score]]:
-        encoded = self.tokenizer.encode(clozes, rule)
+        encoded = self.encode(clozes, rule)
         return (
             {
                 at: Score(float(found.sum()), len(found), encoded[at].n_unknown)
@@ -61,7 +64,7 @@ class TransformerEngine(WholeWords, Chat):
         )
 
     def pieces(self, clozes: Sequence[Cloze], rule: Rule) -> Iterator[dict[int, list[Piece]]]:
-        encoded = self.tokenizer.encode(clozes, rule)
+        encoded = self.encode(clozes, rule)
         for part in self._in_float32(clozes, encoded, rule):
             logprobs = (found.tolist() for found in part.values())
             pieces = self.tokenizer.pieces([clozes[at] for at in part], rule, logprobs)
