@@ -3,6 +3,7 @@
 # Each is asked in turn whether a name is one of its own, after those that other packages add.
 KINDS = {
     "frequency": "probing.models.frequency:open_frequency",
+    "gguf": "probing.models.transformer.model:open_gguf",
     "word vectors": "probing.models.word_vectors:open_word_vectors",
     "ngram": "probing.models.ngram:open_ngram",
     "transformer": "probing.models.transformer.model:open_transformer",

@@ -1,5 +1,6 @@
 """Which weights a name means, found without loading them."""
 
+import json
 import logging
 import re
 from pathlib import Path
@@ -10,6 +11,7 @@ from probing.models.cache import remembered
 from probing.settings import digest
 from stimuli import InputError
 
+_ADAPTER = "adapter_config.json"
 _COMMIT = re.compile("[0-9a-f]{40}")
 _REHASH_BELOW_BYTES = 50_000_000
 _MODEL_FILES = {
@@ -24,6 +26,7 @@ class Checkpoint(NamedTuple):
     identity: str  # the hub's commit, or a hash of the files
     commit: str | None = None
     states: tuple[tuple[Path, tuple[int, ...]], ...] = ()  # of its files, when they were hashed
+    adapter: "Checkpoint | None" = None  # to go on top of these weights
 
     def check_unchanged(self) -> None:
         """For use after loading, or new weights' scores would be filed under the old identity."""
@@ -50,7 +53,7 @@ def find_checkpoint(name: str, revision: str | None, cache: bool = True) -> Chec
     if path.is_file():
         states = _states([path])
         return Checkpoint(name, str(path), _file_hash(path, cache), None, states)
-    if not (path / "config.json").is_file():
+    if not any((path / file).is_file() for file in ("config.json", _ADAPTER)):
         raise InputError(f"the folder {name} has no config.json, so it is not a transformers model")
     inside = [*path.iterdir(), *path.glob("[0-9]_*/*")]  # with sentence-transformers' modules
     files = sorted(file for file in inside if file.suffix in _MODEL_FILES and file.is_file())
@@ -58,7 +61,24 @@ def find_checkpoint(name: str, revision: str | None, cache: bool = True) -> Chec
     identity = digest(
         {file.relative_to(path).as_posix(): _file_hash(file, cache) for file in files}
     )
-    return Checkpoint(name, str(path), identity, None, states)
+    found = Checkpoint(name, str(path), identity, None, states)
+    return found if (path / "config.json").is_file() else _on_its_base(found, path, cache)
+
+
+def _on_its_base(adapter: Checkpoint, folder: Path, cache: bool) -> Checkpoint:
+    try:
+        config = json.loads((folder / _ADAPTER).read_bytes())
+        base = find_checkpoint(
+            config["base_model_name_or_path"] or "", config.get("revision"), cache
+        )
+    except (ValueError, KeyError, TypeError, RecursionError) as error:
+        raise InputError(
+            f"{adapter.name} is an adapter, and its base is not found: {error}"
+        ) from None
+    if base.adapter:
+        raise InputError(f"{adapter.name} is an adapter of an adapter. Save the first one merged.")
+    identity = digest(base.identity, adapter.identity)
+    return base._replace(name=adapter.name, identity=identity, adapter=adapter)
 
 
 def _states(files: list[Path]) -> tuple[tuple[Path, tuple[int, ...]], ...]:

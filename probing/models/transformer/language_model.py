@@ -15,6 +15,7 @@ from transformers.models.auto import modeling_auto
 from probing.models.abilities import Unfit
 from probing.models.checkpoint import Checkpoint
 from probing.models.model import ModelOptions
+from probing.models.transformer.adapters import is_adapted, merged
 from probing.models.transformer.device_check import check_device
 from probing.models.transformer.devices import pick_device
 from probing.models.transformer.linears import count_parameters
@@ -23,6 +24,8 @@ from probing.models.transformer.precision import coarsest_dtype, in_precision
 from stimuli import InputError
 
 _MASKED, _CAUSAL = transformers.AutoModelForMaskedLM, transformers.AutoModelForCausalLM
+_FILLING = transformers.AutoModelForSeq2SeqLM
+BLANK = "<extra_id_0>"
 _FAMILIES = {
     _MASKED: modeling_auto.MODEL_FOR_MASKED_LM_MAPPING_NAMES,
     _CAUSAL: modeling_auto.MODEL_FOR_CAUSAL_LM_MAPPING_NAMES,
@@ -38,13 +41,19 @@ class LanguageModel:
     name: str
     config: PretrainedConfig
     tokenizer: PreTrainedTokenizerBase
-    is_masked: bool
+    is_masked: bool  # or fills a blank: either way, it reads the whole text
     options: ModelOptions
     _load: Callable[[], PreTrainedModel]
 
     def __post_init__(self) -> None:
-        if self.is_masked and self.tokenizer.mask_token_id is None:
+        if self.fills_blanks and BLANK not in self.tokenizer.get_vocab():
+            raise Unfit(f"{self.name} is an encoder-decoder with no blank to fill, as T5 has")
+        if self.is_masked and not self.fills_blanks and self.tokenizer.mask_token_id is None:
             raise InputError(f"{self.name} is a masked model, but its tokenizer has no mask token")
+
+    @property
+    def fills_blanks(self) -> bool:
+        return bool(getattr(self.config, "is_encoder_decoder", False))
 
     @classmethod
     def from_checkpoint(cls, checkpoint: Checkpoint, options: ModelOptions) -> Self:
@@ -57,16 +66,23 @@ class LanguageModel:
                 raise Unfit(f"{name} {_NO_HEAD}: weights such as {missing[0]} would be random.")
             return network
 
-        return cls(name, stored.config, stored.tokenizer(), auto_class is _MASKED, options, load)
+        return cls(
+            name, stored.config, stored.tokenizer(), auto_class is not _CAUSAL, options, load
+        )
 
     @classmethod
     def from_loaded(cls, model: PreTrainedModel, options: ModelOptions) -> Self:
+        copied: Callable = (
+            copy.deepcopy
+        )  # tuning swaps layers, and training would change the weights
+        if is_adapted(model):
+            model, copied = merged("this adapter", copy.deepcopy(model)), copy.copy
         if not isinstance(model, PreTrainedModel):
             raise InputError(
                 f"a model is a name, a path or a transformers model, not {model!r:.80}"
             )
         name, tokenizer = model.name_or_path or type(model).__name__, options.tokenizer
-        is_masked = _auto_class(name, model.config, type(model).__name__) is _MASKED
+        is_masked = _auto_class(name, model.config, type(model).__name__) is not _CAUSAL
         if model.get_output_embeddings() is None:
             raise InputError(f"{type(model).__name__} {_NO_HEAD}")
         if tokenizer is None:
@@ -76,8 +92,7 @@ class LanguageModel:
                 tokenizer = transformers.AutoTokenizer.from_pretrained(
                     name, trust_remote_code=options.trust_remote_code
                 )
-        # Tuning swaps layers, and training would change the weights under it.
-        own = in_precision(copy.deepcopy(model).eval(), getattr(torch, options.dtype))
+        own = in_precision(copied(model).eval(), getattr(torch, options.dtype))
         if options.device:
             own.to(pick_device(options.device))
         tokenizer = copy.deepcopy(checked_tokenizer(name, tokenizer))
@@ -103,7 +118,7 @@ def _auto_class(name: str, config: PretrainedConfig, architecture: str | None = 
     if _OTHER_HEAD.search(architecture):
         raise Unfit(f"{name} is a {architecture}. It {_NO_HEAD}.")
     if getattr(config, "is_encoder_decoder", False):
-        raise InputError(f"{name} is an encoder-decoder. Only masked and causal models are scored.")
+        return _FILLING
     fitting = [
         auto_class
         for auto_class, families in _FAMILIES.items()

@@ -3,6 +3,8 @@
 import contextlib
 import copy
 from collections.abc import Iterator
+from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import accelerate
@@ -12,8 +14,10 @@ from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
 from probing.models.checkpoint import Checkpoint
 from probing.models.model import ModelOptions
+from probing.models.transformer.adapters import with_adapter
 from probing.models.transformer.devices import overflows_a_gpu, pick_device
 from probing.models.transformer.families import is_known
+from probing.models.transformer.memory import LARGE_BYTES, check_room, unmapped
 from probing.models.transformer.precision import in_precision
 from stimuli import InputError
 
@@ -23,25 +27,45 @@ class Pretrained:
 
     def __init__(self, checkpoint: Checkpoint, options: ModelOptions) -> None:
         self._checkpoint, self.name = checkpoint, checkpoint.location
-        self._device = pick_device(options.device)
-        self._source = {
-            "revision": checkpoint.commit,
-            "trust_remote_code": options.trust_remote_code,
-        }
+        self._device, self._folder = pick_device(options.device), checkpoint.location
+        self._sizes: dict[torch.dtype, int] = {}
+        self._trusted = options.trust_remote_code
+        self._source: dict[str, Any] = {"revision": checkpoint.commit}
+        self._gguf: ModuleType | None = None
+        if (path := Path(self.name)).is_file():
+            from probing.models.transformer import gguf_file  # which needs an extra
+
+            self._gguf, self._folder = gguf_file, str(path.parent)
+            self._source = {"gguf_file": path.name}
         with loading(self.name):
             # transformers would apply an adapter or not, by whether peft happens to be installed.
-            if transformers.utils.find_adapter_config_file(self.name, revision=checkpoint.commit):
+            if transformers.utils.find_adapter_config_file(
+                self._folder, revision=checkpoint.commit
+            ):
                 raise InputError(
                     f"{self.name} holds both a model and an adapter, so it could mean either. Move "
                     "adapter_config.json out to use the model alone, or save the two merged."
                 )
-            self.config = transformers.AutoConfig.from_pretrained(self.name, **self._source)
+            self.config = self._load(transformers.AutoConfig)
+
+    def _load(self, auto_class: Any, **options: Any) -> Any:
+        return auto_class.from_pretrained(
+            self._folder, trust_remote_code=self._trusted, **self._source, **options
+        )
 
     def tokenizer(self) -> PreTrainedTokenizerBase:
+        """An adapter's own, if it has one, since tuning often brings a chat template."""
+        adapter = self._checkpoint.adapter
         with loading(self.name):
-            tokenizer = transformers.AutoTokenizer.from_pretrained(
-                self.name, config=self.config, **self._source
-            )
+            if adapter and file_in(adapter, "tokenizer_config.json"):
+                tokenizer = transformers.AutoTokenizer.from_pretrained(
+                    adapter.location,
+                    config=self.config,
+                    revision=adapter.commit,
+                    trust_remote_code=self._trusted,
+                )
+            else:
+                tokenizer = self._load(transformers.AutoTokenizer, config=self.config)
         return checked_tokenizer(self.name, tokenizer)
 
     def network(
@@ -51,30 +75,58 @@ class Pretrained:
         # What is to stay in float32 must not be rounded on the way in.
         mixed, device = dtype != torch.float32 and is_known(self.config), self._device
         with loading(self.name):
+            size = self._size(auto_class, dtype)
             # A numbered GPU is the user's choice, so only plain `cuda` may spill onto others.
-            spread = may_spread and str(device) == "cuda" and self._may_overflow(auto_class, dtype)
-            placement = None if mixed or device.type == "cpu" else "auto" if spread else device
-            network, report = auto_class.from_pretrained(
-                self.name,
-                config=self.config,
-                dtype="auto" if mixed else dtype,
-                device_map=placement,
-                use_kernels=False,  # they are fetched at any revision, and round their own way
-                output_loading_info=True,
-                **self._source,
+            spread = (
+                may_spread and str(device) == "cuda" and (size is None or overflows_a_gpu(size))
             )
+            if size and not spread and not getattr(self.config, "quantization_config", None):
+                check_room(self.name, device, dtype, lambda one: self._size(auto_class, one) or 0)
+            placement = None if mixed or device.type == "cpu" else "auto" if spread else device
+            is_wider = getattr(self.config.dtype, "itemsize", 4) > dtype.itemsize
+            with (
+                unmapped()
+                if (size or 0) > LARGE_BYTES and not is_wider
+                else contextlib.nullcontext()
+            ):
+                network, report = self._load(
+                    auto_class,
+                    config=self.config,
+                    dtype="auto" if mixed else dtype,
+                    device_map=placement,
+                    use_kernels=False,  # they are fetched at any revision, and round their own way
+                    output_loading_info=True,
+                    **self._gguf.unpacking() if self._gguf else {},
+                )
+            if self._gguf:
+                self._gguf.restore_positions(network, Path(self.name))
+            if self._checkpoint.adapter:
+                network = with_adapter(network, self._checkpoint.adapter)
             if mixed:  # rounded before it is placed, so that free memory never changes a score
                 in_precision(network, dtype)
                 network = _spread(network) if spread else network.to(device)
         self._checkpoint.check_unchanged()
         return network.eval(), sorted(report["missing_keys"])
 
-    def _may_overflow(self, auto_class: Any, dtype: torch.dtype) -> bool:
+    def _size(self, auto_class: Any, dtype: torch.dtype) -> int | None:
+        """The weights' bytes, from an outline, unless that would run the model's latest code."""
         if auto_class.__name__ in getattr(self.config, "auto_map", {}):
-            return True  # an outline would run the model's own code from its latest revision
-        with torch.device("meta"):
-            outline = in_precision(auto_class.from_config(copy.deepcopy(self.config)), dtype)
-        return overflows_a_gpu(sum(weight.nbytes for weight in outline.parameters()))
+            return None
+        if dtype not in self._sizes:
+            with torch.device("meta"):
+                outline = in_precision(auto_class.from_config(copy.deepcopy(self.config)), dtype)
+            self._sizes[dtype] = sum(weight.nbytes for weight in outline.parameters())
+        return self._sizes[dtype]
+
+
+def file_in(checkpoint: Checkpoint, name: str) -> str | None:
+    found: str | None = transformers.utils.cached_file(
+        checkpoint.location,
+        name,
+        revision=checkpoint.commit,
+        _raise_exceptions_for_missing_entries=False,
+    )
+    return found
 
 
 def checked_tokenizer(name: str, tokenizer: PreTrainedTokenizerBase) -> PreTrainedTokenizerBase:

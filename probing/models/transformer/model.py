@@ -4,6 +4,7 @@ import functools
 import pkgutil
 import uuid
 from collections.abc import Callable
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from probing.models import ENGINES
@@ -15,6 +16,15 @@ from probing.settings import Settings, spelled
 if TYPE_CHECKING:
     from probing.models.transformer.engine import TransformerEngine
     from probing.models.transformer.language_model import LanguageModel
+
+
+_SPANS = "probing.models.transformer.spans:SpanEngine"
+
+
+def open_gguf(name: str, options: ModelOptions) -> Model | None:
+    """transformers turns its quantised weights back into numbers, and the rest is as usual."""
+    path = Path(name).expanduser()
+    return open_transformer(name, options) if path.suffix.lower() == ".gguf" else None
 
 
 def open_transformer(name: str, options: ModelOptions) -> Model:
@@ -67,7 +77,10 @@ def _with_head(
 ) -> dict[type[Ability], Offer]:
     @functools.cache
     def engine() -> "TransformerEngine":
-        return pkgutil.resolve_name(ENGINES[options.engine])(load())
+        model = load()
+        return pkgutil.resolve_name(_SPANS if model.fills_blanks else ENGINES[options.engine])(
+            model
+        )
 
     settings = settings.but(engine=options.engine, dtype=options.dtype)
     return {

@@ -8,12 +8,11 @@ from typing import Any
 import numpy as np
 import torch
 from safetensors.numpy import load_file
-from transformers.utils import cached_file
 
 from probing.models.abilities import Embeddings, Unfit
 from probing.models.checkpoint import Checkpoint
 from probing.models.transformer.encoder import TransformerEncoder, TransformerVectors, mean_pool
-from probing.models.transformer.loading import loading
+from probing.models.transformer.loading import file_in, loading
 
 _POOLS: dict[str, Callable[[torch.Tensor, torch.Tensor], torch.Tensor]] = {
     "cls": lambda vectors, _mask: vectors[:, 0],
@@ -61,7 +60,11 @@ class SentenceVectors(TransformerVectors, Embeddings):
         activation = _ACTIVATIONS.get(config.get("activation_function", "").rpartition(".")[2])
         if kind == "Pooling" and (pool := _pool_of(config)):
             self.encoder.pool = pool
-        elif kind == "Dense" and activation and (file := self._file(f"{folder}/model.safetensors")):
+        elif (
+            kind == "Dense"
+            and activation
+            and (file := file_in(self._checkpoint, f"{folder}/model.safetensors"))
+        ):
             weights = load_file(file)
             weight, bias = weights["linear.weight"], weights.get("linear.bias", 0)
             self._layers.append(lambda vectors: activation(vectors @ weight.T + bias))
@@ -70,18 +73,8 @@ class SentenceVectors(TransformerVectors, Embeddings):
         elif kind != "Transformer":
             raise Unfit(f"{self._checkpoint.name} has a {kind} module that cannot be followed here")
 
-    def _file(self, name: str) -> str | None:
-        source = self._checkpoint
-        found: str | None = cached_file(
-            source.location,
-            name,
-            revision=source.commit,
-            _raise_exceptions_for_missing_entries=False,
-        )
-        return found
-
     def _config(self, name: str) -> Any:
-        file = self._file(name)
+        file = file_in(self._checkpoint, name)
         return json.loads(Path(file).read_text(encoding="utf-8")) if file else {}
 
 
