@@ -117,7 +117,8 @@ def pack_linears(network: PreTrainedModel, undo: contextlib.ExitStack) -> None:
         raise ValueError("it is for x86 processors")
     # The checkpoint stays mapped in memory as long as any weight lies in it.
     for weight in network.parameters():
-        weight.data = weight.data.clone()
+        if not weight.untyped_storage().resizable():
+            weight.data = weight.data.clone()
 
 
 def _unpack(parent: nn.Module, name: str) -> None:

@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 import psutil
 import torch
@@ -58,8 +59,9 @@ def unmapped() -> Iterator[None]:
     def safe_open(*arguments: Any, **options: Any) -> Any:
         return usual(*arguments, **options | {"backend": "pread"})
 
-    modeling_utils.safe_open = safe_open
-    try:
+    # And on this thread, since memory that another thread took would not be reused here.
+    with (
+        mock.patch.object(modeling_utils, "safe_open", safe_open),
+        mock.patch.dict(os.environ, HF_DEACTIVATE_ASYNC_LOAD="1"),
+    ):
         yield
-    finally:
-        modeling_utils.safe_open = usual
