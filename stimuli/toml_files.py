@@ -13,9 +13,12 @@ def read_toml(path: Path, keys: Mapping[str, object] | None = None) -> dict[str,
     """`keys` are those allowed, each with its type or with the keys of its own table."""
     if not path.is_file():
         raise InputError(f"{path}: there is no such file")
+    text = read_text(path)
     try:
-        content = tomllib.loads(read_text(path))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        content = tomllib.loads(text)
+    except RecursionError:
+        raise InputError(f"{path}: its brackets are nested too deeply") from None
+    except ValueError as error:  # which is also what a number of thousands of digits raises
         raise InputError(f"{path}: this is not TOML. {error}") from None
     if keys is not None:
         _check(path, content, keys)

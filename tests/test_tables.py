@@ -13,7 +13,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from stimuli import InputError, load_norms, make_stimuli, write_table
-from stimuli.tables import formats, read_table
+from stimuli.tables import grid, read_table
 
 CLEAN = (
     "item,category,rating\nrobin,bird,1.5\nNA,bird,2.25\n007,tool,3\nmöwe,bird,\nnull,tool,4.125\n"
@@ -101,7 +101,7 @@ def test_what_is_wrong_gets_a_message(content, options, message):
 
 def test_a_file_past_the_limit_is_refused_unread():
     with Path("huge.csv").open("wb") as file:
-        file.truncate(formats.MAX_BYTES + 1)
+        file.truncate(grid.MAX_BYTES + 1)
     with pytest.raises(InputError, match="the limit is 500 MB"):
         load_norms("huge.csv")
 

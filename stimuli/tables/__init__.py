@@ -1,6 +1,6 @@
 """Users' tables, in and out."""
 
-from stimuli.tables.cells import numbers
+from stimuli.tables.numeric import numbers
 from stimuli.tables.reading import Source, read_table
 from stimuli.tables.writing import check_writable, with_columns, write_table
 

@@ -1,4 +1,4 @@
-"""What a cell means: text, a number, or nothing."""
+"""What a cell means: text, or nothing."""
 
 import collections
 import datetime
@@ -8,13 +8,11 @@ import unicodedata
 
 import pandas as pd
 
-from stimuli.errors import row_error
-
-_MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", ".", "-"}
-_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?")
-_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", ".", "-"})
+UNCALCULATED = "#UNCALCULATED"  # stands in for a formula's result, as #REF! does in a spreadsheet
+NO_RESULT = "is a formula with no stored result. Open the file in a spreadsheet and save it again."
 # What a spreadsheet would run. Endings such as "-ing" and signed numbers are left alone.
-_FORMULA = r"'*(?:\s*=|\s*[+\-@].*[(|!])"
+_FORMULA = r"'*\s*(?:=|(?!-[^\W\d_]+\Z|[+-][\d.,]+(?:[eE][+-]?\d+)?\Z)[+\-@].)"
 _NEEDS_QUOTE = re.compile(_FORMULA, re.DOTALL)
 _HAS_QUOTE = re.compile("'" + _FORMULA, re.DOTALL)
 
@@ -30,17 +28,23 @@ def unescape_formula(cell: str) -> str:
 def is_blank(cell: object) -> bool:
     if isinstance(cell, str):
         return not cell.strip()
-    return cell is None or cell is pd.NA or (isinstance(cell, float) and math.isnan(cell))
+    if isinstance(cell, float):
+        return math.isnan(cell)
+    return cell is None or cell is pd.NA or cell is pd.NaT
 
 
 def as_text(cell: object) -> str:
     """Raises ValueError for a cell whose text is lost, such as one turned into a date."""
     if isinstance(cell, str):
+        if cell == UNCALCULATED:
+            raise ValueError(NO_RESULT)
         # Split accents and no-break spaces look the same on screen, but not to a tokenizer.
         return unicodedata.normalize("NFC", cell).replace("\xa0", " ")
-    if isinstance(cell, (datetime.date, datetime.time, list, dict, bytes)):
-        raise ValueError(f"holds a {type(cell).__name__} ({cell!s}), not text")
-    return "" if is_blank(cell) else str(cell)
+    if is_blank(cell):
+        return ""
+    if isinstance(cell, (datetime.date, datetime.time, datetime.timedelta, list, dict, bytes)):
+        raise ValueError(f"holds a {type(cell).__name__} ({cell!s:.60}), not text. Retype it.")
+    return str(cell)
 
 
 def heading_key(heading: str) -> str:
@@ -48,41 +52,16 @@ def heading_key(heading: str) -> str:
 
 
 def tidy_names(names: pd.Series) -> pd.Series:
-    return names.str.split().str.join(" ").astype(str)
+    """_x000D_ is Excel's carriage return, which some programs pass on undecoded."""
+    tidy = {name: " ".join(name.replace("_x000D_", " ").split()) for name in names.unique()}
+    return names.map(tidy).astype(str)
 
 
 def one_spelling(names: pd.Series) -> pd.Series:
     """Names of classes that differ only in case, width or a full stop get the commonest form."""
     commonest: dict[str, str] = {}
     keys = {}
-    for name, _ in collections.Counter(names).most_common():
+    for name, _ in collections.Counter(names.tolist()).most_common():
         keys[name] = " ".join(unicodedata.normalize("NFKC", name).casefold().rstrip(".").split())
         commonest.setdefault(keys[name], name)
     return names.map(keys).map(commonest)
-
-
-def numbers(table: pd.DataFrame, column: str) -> pd.Series:
-    """The column as floats, with NaN where a value is missing. Decimal commas are understood."""
-    cells = [
-        "" if is_blank(cell) else str(cell).strip().lower().replace("−", "-")
-        for cell in table[column]
-    ]
-    commas_are_decimal = _commas_are_decimal(cells, table.attrs.get("delimiter"))
-    values = []
-    for row, cell, written in zip(table.index, cells, table[column], strict=True):
-        if cell in _MISSING:
-            values.append(math.nan)
-            continue
-        if not _NUMBER.fullmatch(cell) or math.isinf(value := float(cell.replace(",", "."))):
-            raise row_error(table, row, f"the {column} {str(written)!r} is not a number")
-        if _THOUSANDS.fullmatch(cell) and not commas_are_decimal:
-            cause = f"the comma in the {column} {cell!r} could mark decimals or thousands"
-            raise row_error(table, row, f"{cause}. Write a decimal point, or no mark.")
-        values.append(value)
-    return pd.Series(values, index=table.index, dtype=float)
-
-
-def _commas_are_decimal(cells: list[str], delimiter: str | None) -> bool:
-    if any("." in cell and cell not in _MISSING for cell in cells):
-        return False
-    return delimiter == ";" or any("," in cell and not _THOUSANDS.fullmatch(cell) for cell in cells)

@@ -1,11 +1,11 @@
 """The one reader of users' tables: finds the header, names the columns and tidies the text."""
 
-import contextlib
 import itertools
 import os
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 import pandas as pd
 
@@ -13,17 +13,12 @@ from stimuli.cloze import Cloze
 from stimuli.errors import InputError, row_error, source_of
 from stimuli.spacing import line_breaks
 from stimuli.tables.cells import as_text, heading_key, is_blank
-from stimuli.tables.formats import Grid, frame_grid, grids_of
+from stimuli.tables.formats import frame_grid, grids_of
+from stimuli.tables.header import Header, distinct_names, find_header
 
 Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 
-_HEADER_WITHIN_ROWS = 50
-
-
-class _Header(NamedTuple):
-    grid: Grid
-    row: int
-    names: list[str]
+_WORD = re.compile(r"(?!NA$)^.*[^\W\d]")
 
 
 def read_table(
@@ -41,87 +36,85 @@ def read_table(
     known, columns = [*required, *optional], dict(columns or {})
     if strangers := columns.keys() - set(known):
         raise InputError(f"--columns cannot set {min(strangers)!r}. It sets {', '.join(known)}.")
+    if len(set(map(heading_key, columns.values()))) < len(columns):
+        raise InputError("--columns gives one heading to two columns")
     if isinstance(source, pd.DataFrame):
         name, grids = source_of(source), [frame_grid(source)]
     else:
         name, grids = str(source), grids_of(Path(source).expanduser(), encoding)
     headings = {column: columns.get(column, column) for column in known}
     needed = [headings[column] for column in dict.fromkeys([*required, *columns])]
-    header = _find_header(name, grids, needed)
-    table = _renamed(_body(name, header), headings)
+    header = find_header(name, grids, needed)
+    texts = [headings[column] for column in required]
+    table = _renamed(_body(name, header, texts, list(headings.values())), headings)
     for column in known:
         if column in table:
             table[column] = _text_column(table, column)
     return table
 
 
-def _find_header(name: str, grids: list[Grid], needed: list[str]) -> _Header:
-    """The header is the row that has the needed headings, which also settles the delimiter."""
-
-    def lacking(header: _Header) -> list[str]:
-        present = set(map(heading_key, header.names))
-        return [heading for heading in needed if heading_key(heading) not in present]
-
-    found, seen = [], []
-    for grid in grids:
-        # With the wrong delimiter, quotation marks look out of place.
-        with contextlib.suppress(InputError):
-            for row, cells in itertools.islice(grid.rows, _HEADER_WITHIN_ROWS):
-                names = ["" if is_blank(cell) else str(cell).strip() for cell in cells]
-                seen.append(_Header(grid, row, names))
-                if not lacking(seen[-1]):
-                    found.append(seen[-1])
-                    break
-    if len(found) > 1 and found[0].grid.sheet:
-        sheets = " and ".join(repr(header.grid.sheet) for header in found)
-        raise InputError(f"{name}: the sheets {sheets} could each be the table. Keep one.")
-    if found:
-        return found[0]
-    if not any(any(header.names) for header in seen):
-        raise InputError(f"{name}: the file is empty, or its first row has a stray quotation mark")
-    closest = min(seen, key=lambda header: (len(lacking(header)), -len(header.names)))
-    raise InputError(_missing_columns(name, closest, lacking(closest)))
-
-
-def _missing_columns(name: str, header: _Header, lacking: list[str]) -> str:
-    present = ", ".join(repr(heading[:30]) for heading in header.names[:40] if heading)
-    if blank := header.names.count(""):
-        present += f" and {blank} columns with no heading"
-    return (
-        f"{name}, row {max(header.row, 1)}: no column is headed {' or '.join(map(repr, lacking))}. "
-        f"This row has {present}. Add such headings (and the column, if there is none), "
-        "or say which column is which with --columns NAME=HEADING."
+def _body(name: str, header: Header, texts: list[str], known: Collection[str]) -> pd.DataFrame:
+    """`texts` are the required headings, and `known` all that have a use."""
+    rows = _without_qualtrics_rows(
+        {
+            row: cells
+            for row, cells in header.grid.rows
+            if not all(map(is_blank, cells)) and list(cells) != header.names
+        }
     )
-
-
-def _body(name: str, header: _Header) -> pd.DataFrame:
-    width = len(header.names)
-    numbers, rows = [], []
-    for row, cells in header.grid.rows:
-        if all(map(is_blank, cells)) or list(cells) == header.names:
-            continue
-        if not all(map(is_blank, cells[width:])):
-            raise InputError(
-                f"{name}, row {row}: it has more cells than the header's {width}. Add a heading, "
-                "or put quotation marks around a cell that holds the delimiter."
-            )
-        numbers.append(row)
-        rows.append([*cells[:width], *[None] * (width - len(cells))])
     if not rows:
         raise InputError(f"{name}: there are no rows under the header")
-    names = [heading or f"column_{place}" for place, heading in enumerate(header.names, 1)]
-    for heading, twins in itertools.groupby(sorted(names, key=heading_key), key=heading_key):
-        if len(list(twins)) > 1:
-            raise InputError(f"{name}, row {header.row}: two columns are headed {heading!r}")
-    table = pd.DataFrame(rows, index=numbers, columns=names, dtype=object)
+    if _has_row_names(header, rows.values(), texts):
+        rows = {row: cells[1:] for row, cells in rows.items()}
+    names = distinct_names(name, header, known)
+    fitted = [_fitted(name, row, cells, len(names)) for row, cells in rows.items()]
+    table = pd.DataFrame(fitted, index=list(rows), columns=names, dtype=object)
     unused = [
         column
         for column, heading in zip(names, header.names, strict=True)
-        if not heading and table[column].map(is_blank).all()
+        if not heading and column not in known and table[column].map(is_blank).all()
     ]
     table = table.drop(columns=unused)
-    table.attrs = {"source": name, "delimiter": header.grid.delimiter}
+    is_ragged = set(map(len, rows.values())) != {len(names)}
+    table.attrs = {"source": name, "delimiter": header.grid.delimiter, "is_ragged": is_ragged}
     return table
+
+
+def _fitted(name: str, row: int, cells: Sequence[object], width: int) -> Sequence[object]:
+    if len(cells) == width:
+        return cells
+    if not all(map(is_blank, cells[width:])):
+        raise InputError(
+            f"{name}, row {row}: it has more cells than the header's {width}. Add a heading, "
+            "or put quotation marks around a cell that holds the delimiter."
+        )
+    return [*cells[:width], *[None] * (width - len(cells))]
+
+
+def _without_qualtrics_rows(rows: dict[int, Sequence[object]]) -> dict[int, Sequence[object]]:
+    """Qualtrics puts the questions' wording, and then their ids, under the header."""
+    for place, cells in enumerate(itertools.islice(rows.values(), 2), 1):
+        if any(isinstance(cell, str) and cell.startswith('{"ImportId"') for cell in cells):
+            return dict(itertools.islice(rows.items(), place, None))
+    return rows
+
+
+def _has_row_names(header: Header, rows: Collection[Sequence[object]], texts: list[str]) -> bool:
+    """R's write.table numbers the rows and gives that column no heading, not even an empty one.
+
+    A cell too many may also be the last, so the shift must be what puts words under `texts`.
+    """
+    if any(len(cells) != len(header.names) + 1 or not str(cells[0]).isdigit() for cells in rows):
+        return False
+    wanted = set(map(heading_key, texts))
+    places = [place for place, name in enumerate(header.names) if heading_key(name) in wanted]
+
+    def has_words(shift: int) -> bool:
+        return all(
+            any(_WORD.search(str(cells[place + shift])) for cells in rows) for place in places
+        )
+
+    return has_words(1) and not has_words(0)
 
 
 def _renamed(table: pd.DataFrame, headings: Mapping[str, str]) -> pd.DataFrame:
@@ -143,7 +136,7 @@ def _renamed(table: pd.DataFrame, headings: Mapping[str, str]) -> pd.DataFrame:
 def _text_column(table: pd.DataFrame, column: str) -> pd.Series:
     tidy = _keeping_line_breaks if column in Cloze._fields else str.strip
     cells = []
-    for row, cell in table[column].items():
+    for row, cell in zip(table.index, table[column].tolist(), strict=True):
         try:
             cells.append(tidy(as_text(cell)))
         except ValueError as error:

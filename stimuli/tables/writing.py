@@ -1,8 +1,13 @@
 """Tables out, in the formats that the reader takes."""
 
 import csv
+import datetime
+import io
+import itertools
 import json
+import math
 import os
+import traceback
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -13,7 +18,7 @@ from stimuli.drafts import drafted
 from stimuli.errors import InputError
 from stimuli.tables.cells import escape_formula, heading_key, is_blank
 
-_EXCEL_ROWS, _EXCEL_CELL_CHARACTERS = 1_048_575, 32_767
+_EXCEL_ROWS, _EXCEL_COLUMNS, _EXCEL_CELL_CHARACTERS = 1_048_575, 16_384, 32_767
 
 
 def with_columns(table: pd.DataFrame, new: Mapping[str, object]) -> pd.DataFrame:
@@ -34,7 +39,8 @@ def with_columns(table: pd.DataFrame, new: Mapping[str, object]) -> pd.DataFrame
 def check_writable(name: str | os.PathLike[str], *inputs: str | None) -> Path:
     """For use before long work, which a bad output name would waste."""
     path = Path(name).expanduser()
-    if any(path.resolve() == Path(source).expanduser().resolve() for source in inputs if source):
+    sources = [Path(source).expanduser().resolve() for source in inputs if source]
+    if any(path.resolve() == one or path.resolve().match(str(one)) for one in sources):
         raise InputError(f"{path} is the input. Give --out another name, so that it is not lost.")
     if path.suffix.lower() not in _WRITERS:
         raise InputError(f"{path}: the name must end in one of {', '.join(_WRITERS)}")
@@ -73,44 +79,62 @@ def _rows(table: pd.DataFrame) -> Iterator[list[object]]:
 def _excel(table: pd.DataFrame, path: Path) -> None:
     import xlsxwriter
 
-    if len(table) > _EXCEL_ROWS:
-        raise InputError(f"Excel holds at most {_EXCEL_ROWS:,} rows. Write .csv or .parquet.")
+    if len(table) > _EXCEL_ROWS or table.shape[1] > _EXCEL_COLUMNS:
+        limit = f"{_EXCEL_ROWS:,} rows and {_EXCEL_COLUMNS:,} columns"
+        raise InputError(f"Excel holds at most {limit}. Write .csv or .parquet.")
     options = {
         "constant_memory": True,
         "default_date_format": "yyyy-mm-dd hh:mm",
         "remove_timezone": True,
+        "tmpdir": path.parent,
     }
-    with xlsxwriter.Workbook(path, options) as book:
-        sheet = book.add_worksheet()
-        for kind in (str, list, dict):
-            sheet.add_write_handler(kind, _write_text)
-        sheet.write_row(0, 0, list(table.columns))
-        for place, row in enumerate(_rows(table), 1):
-            sheet.write_row(place, 0, row)
+    packed = io.BytesIO()
+    try:
+        with xlsxwriter.Workbook(packed, options) as book:
+            sheet = book.add_worksheet()
+            for row, cells in enumerate(itertools.chain([list(table.columns)], _rows(table))):
+                for column, cell in enumerate(cells):
+                    _write_cell(sheet, row, column, cell)
+    except xlsxwriter.exceptions.FileCreateError as error:
+        cause: OSError = error.args[0]
+        traceback.clear_frames(cause.__traceback__)  # or its open zip file complains at exit
+        raise cause from None
+    path.write_bytes(packed.getvalue())
 
 
-def _write_text(sheet: Any, row: int, column: int, cell: object, *_style: object) -> int:
-    """Never a formula, a link or a number, whatever it looks like."""
-    if len(text := str(cell)) > _EXCEL_CELL_CHARACTERS:
+def _write_cell(sheet: Any, row: int, column: int, cell: object) -> None:
+    """Text is never a formula, a link or a number, whatever it looks like."""
+    is_number = isinstance(cell, (int, float)) and abs(cell) < math.inf
+    if is_number or cell is None or isinstance(cell, (datetime.date, datetime.time)):
+        sheet.write(row, column, cell)
+    elif len(text := str(cell)) > _EXCEL_CELL_CHARACTERS:
         raise InputError(f"row {row}: a cell is too long for Excel. Write .csv or .parquet.")
-    return int(sheet.write_string(row, column, text))
+    else:
+        sheet.write_string(row, column, text)
+
+
+def _json_records(table: pd.DataFrame) -> Iterator[str]:
+    # pandas' own writer rounds floats.
+    names = list(table.columns)
+    for row in _rows(table):
+        yield json.dumps(dict(zip(names, row, strict=True)), ensure_ascii=False, default=str)
 
 
 def _json_lines(table: pd.DataFrame, path: Path) -> None:
-    # pandas' own writer rounds floats.
-    names = list(table.columns)
     with path.open("w", encoding="utf-8") as file:
-        for row in _rows(table):
-            record = dict(zip(names, row, strict=True))
-            file.write(json.dumps(record, ensure_ascii=False, default=str) + "\n")
+        file.writelines(record + "\n" for record in _json_records(table))
+
+
+def _json(table: pd.DataFrame, path: Path) -> None:
+    path.write_text("[\n" + ",\n".join(_json_records(table)) + "\n]\n", encoding="utf-8")
 
 
 def _parquet(table: pd.DataFrame, path: Path) -> None:
-    # A spreadsheet's column may mix numbers and text, which Parquet cannot.
+    # A spreadsheet's column may mix numbers, dates and text, which Parquet cannot.
     mixed = [
         name
         for name in table.select_dtypes("object", exclude="str")
-        if {str} < set(table[name].dropna().map(type))
+        if len(kinds := set(table[name].dropna().map(type))) > 1 and kinds != {int, float}
     ]
     table.astype(dict.fromkeys(mixed, "str")).to_parquet(path, index=False)
 
@@ -119,6 +143,7 @@ _WRITERS: dict[str, Callable[[pd.DataFrame, Path], None]] = {
     ".csv": _delimited,
     ".tsv": _delimited,
     ".xlsx": _excel,
+    ".json": _json,
     ".jsonl": _json_lines,
     ".parquet": _parquet,
 }
