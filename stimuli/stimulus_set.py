@@ -12,14 +12,22 @@ from stimuli.design import Design, picked
 from stimuli.errors import InputError, refuse_first, source_of, unknown_name
 from stimuli.generator import Generator
 from stimuli.generators import built_in_generators
-from stimuli.norms import ITEM, Norms, read_norms
-from stimuli.norms.ratings import with_checked_typicality, with_ratings, with_typicality
-from stimuli.norms.reading import DEFAULT_NORMS, recognised, tidy_keys
+from stimuli.norms import ITEM, Norms, Unit, read_norms
+from stimuli.norms.codes import refuse_undeclared
+from stimuli.norms.names import tidy_keys
+from stimuli.norms.ratings import (
+    refuse_split_ratings,
+    with_checked_typicality,
+    with_ratings,
+    with_typicality,
+)
+from stimuli.norms.reading import DEFAULT_NORMS, recognised
+from stimuli.norms.sources import read_rows
 from stimuli.nouns import guessed_note
-from stimuli.tables import Source, read_table, with_columns
-from stimuli.templates import load_templates
+from stimuli.tables import Source, with_columns
+from stimuli.templates import Templates, load_templates
 
-_LANGUAGE = "stimulus_language"
+LANGUAGE = "stimulus_language"
 
 
 class StimulusSet(NamedTuple):
@@ -28,7 +36,7 @@ class StimulusSet(NamedTuple):
 
     @property
     def language(self) -> str:
-        return str(self.table[_LANGUAGE].iloc[0]) if _LANGUAGE in self.table else "en"
+        return str(self.table[LANGUAGE].iloc[0]) if LANGUAGE in self.table else "en"
 
     @property
     def notes(self) -> list[str]:
@@ -85,19 +93,16 @@ def make_stimuli(
 
 def stimulus_set(generator: Generator, design: Design) -> StimulusSet:
     if design.stimuli is None:
-        table, norms = _generated(generator, design)
-    else:
-        table, norms = _read(design.stimuli, generator, design)
-    return StimulusSet(generator.quick(table) if design.quick else table, norms)
+        return generated(generator, design, *norms_and_templates(generator, design))
+    return _read(design.stimuli, generator, design)
 
 
-def _generated(generator: Generator, design: Design) -> StimulusSet:
+def norms_and_templates(generator: Generator, design: Design) -> tuple[Norms, Templates]:
+    """The whole norms, whichever categories are asked for."""
     if design.norms is None and generator.unit != ITEM:
         raise InputError(f"{generator.name} needs --norms, with {', '.join(generator.unit.keys)}")
     source = DEFAULT_NORMS if design.norms is None else design.norms
-    norms = read_norms(
-        source, generator.unit, design.most_typical, design.columns, design.encoding, design.seed
-    )
+    norms = read_norms(source, generator.unit, design)
     every = built_in_generators() | {generator.name: generator}
     keys = {name: other.template_keys for name, other in every.items()}
     templates = load_templates(
@@ -105,39 +110,49 @@ def _generated(generator: Generator, design: Design) -> StimulusSet:
     )
     if generator.unit == ITEM:
         norms = dataclasses.replace(norms, table=templates.lexicon.prepare(norms.table.copy()))
+    return norms, templates
+
+
+def generated(
+    generator: Generator, design: Design, norms: Norms, templates: Templates
+) -> StimulusSet:
     norms = norms.only(design.categories)
     table = generator.generate(norms.table, templates, design)
     if not templates.lexicon.is_english:
-        table = with_columns(table, {_LANGUAGE: templates.language})
-    return StimulusSet(table, norms)
+        table = with_columns(table, {LANGUAGE: templates.language})
+    return StimulusSet(generator.quick(table) if design.quick else table, norms)
 
 
 def _read(source: Source, generator: Generator, design: Design) -> StimulusSet:
     if any(given is not None for given in (design.norms, design.templates, design.texts)):
         raise InputError("--stimuli takes the place of --norms, --templates and --texts")
+    if design.raters:
+        raise InputError("--raters is for --norms. A stimulus file has one rating an item.")
     unit = generator.unit
-    table = read_table(
-        source,
-        [*unit.keys, *generator.required],
-        ["rating", "typicality", *generator.optional],
-        columns=design.columns,
-        encoding=design.encoding,
-    )
-    table = tidy_keys(table, unit)
-    if "typicality" in table:
-        table = with_checked_typicality(table, unit)
-        direction = table["rating"].corr(table["typicality"]) if design.most_typical else 0
-        if direction * (1 if design.most_typical == "high" else -1) < 0:
-            raise InputError(
-                f"{source_of(table)}: `typicality` must rise with typicality, which contradicts "
-                f"--most-typical {design.most_typical}. Head the column `rating` to use that."
-            )
-    else:
-        table = with_typicality(with_ratings(table, design.most_typical), unit, design.most_typical)
+    optional = ["rating", "typicality", *generator.optional]
+    table = read_rows(source, unit, generator.required, optional, design)
+    table = _with_typicality(tidy_keys(table, unit), unit, design)
     refuse_first(
         table,
         table.duplicated(unit.keys) & ~table.duplicated([*unit.keys, "typicality"]),
         f"{unit.shown} has another rating in an earlier row",
     )
     norms = recognised(Norms(table, unit).passed_back(source)).only(design.categories)
-    return StimulusSet(generator.complete(norms.table, design), norms)
+    table = generator.complete(norms.table, design)
+    return StimulusSet(generator.quick(table) if design.quick else table, norms)
+
+
+def _with_typicality(table: pd.DataFrame, unit: Unit, design: Design) -> pd.DataFrame:
+    if "typicality" not in table:
+        refuse_split_ratings(table, unit.keys)
+        table = with_ratings(table, design.most_typical, design.missing)
+        refuse_undeclared(table, table["rating"], design.missing)
+        return with_typicality(table, unit, design.most_typical)
+    table = with_checked_typicality(table, unit, design.missing)
+    direction = table["rating"].corr(table["typicality"]) if design.most_typical else 0
+    if direction * (1 if design.most_typical == "high" else -1) < 0:
+        raise InputError(
+            f"{source_of(table)}: `typicality` must rise with typicality, which contradicts "
+            f"--most-typical {design.most_typical}. Head the column `rating` to use that."
+        )
+    return table

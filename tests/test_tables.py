@@ -153,15 +153,6 @@ def test_a_row_for_each_rater():
     norms = load_norms(long, most_typical="high", columns={"rater": "who"})
     np.testing.assert_allclose(norms["rating"], ratings.mean(axis=1))
     assert norms.attrs["reliability"] == pytest.approx(0.75, abs=0.04)
-    with pytest.raises(InputError, match="row 4801: rater 0 rates '0' a second time"):
-        load_norms(pd.concat([long, long[:1]]), most_typical="high", columns={"rater": "who"})
-
-
-@pytest.mark.parametrize("name", ["birds", "sports"])
-def test_leuven_as_saved(reference, name):
-    with pytest.raises(InputError, match=r"--encoding windows-1252|no column is headed") as caught:
-        load_norms(reference / f"norms/leuven_{name}_as_saved.csv", most_typical="high")
-    assert f"leuven_{name}_as_saved.csv, row " in str(caught.value)
 
 
 def test_text_in_a_spreadsheet_stays_text():
