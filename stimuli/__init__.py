@@ -2,8 +2,9 @@
 
 from stimuli.cloze import Cloze
 from stimuli.errors import InputError
+from stimuli.experiments.lists import write_lists
+from stimuli.export import make_stimuli
 from stimuli.norms import load_norms
-from stimuli.stimulus_set import make_stimuli
 from stimuli.tables import write_table
 
-__all__ = ["Cloze", "InputError", "load_norms", "make_stimuli", "write_table"]
+__all__ = ["Cloze", "InputError", "load_norms", "make_stimuli", "write_lists", "write_table"]

@@ -1,15 +1,13 @@
 """A task's stimuli, generated from norms or read from a stimulus file."""
 
 import dataclasses
-import os
-import warnings
-from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import pandas as pd
 
-from stimuli.design import Design, picked
-from stimuli.errors import InputError, refuse_first, source_of, unknown_name
+from stimuli.design import Design
+from stimuli.errors import InputError, refuse_first, source_of
+from stimuli.experiments.sentences import without_sentences
 from stimuli.generator import Generator
 from stimuli.generators import built_in_generators
 from stimuli.norms import ITEM, Norms, Unit, read_norms
@@ -23,6 +21,7 @@ from stimuli.norms.ratings import (
 )
 from stimuli.norms.reading import DEFAULT_NORMS, recognised
 from stimuli.norms.sources import read_rows
+from stimuli.norms.trials import IS_TRUE, SENTENCE, without_false_sentences
 from stimuli.nouns import guessed_note
 from stimuli.tables import Source, with_columns
 from stimuli.templates import Templates, load_templates
@@ -43,58 +42,14 @@ class StimulusSet(NamedTuple):
         return list(filter(None, [guessed_note(self.table)]))
 
 
-def make_stimuli(
-    task: str | Generator,
-    *,
-    norms: Source | None = None,
-    stimuli: Source | None = None,
-    texts: Source | None = None,
-    most_typical: str | None = None,
-    columns: Mapping[str, str] | None = None,
-    raters: str | None = None,
-    category: str | None = None,
-    missing: str | Sequence[str | float] | None = None,
-    encoding: str | None = None,
-    templates: str | os.PathLike[str] | None = None,
-    categories: str | Sequence[str] | None = None,
-    quick: bool = False,
-    separator: str | None = None,
-    seed: int = 0,
-) -> pd.DataFrame:
-    """A task's stimuli, a row each.
-
-    Args:
-        task: The name of a built-in task, or the generator of your own.
-        norms: The name of built-in norms, a file or a DataFrame. By default, rosch1975.
-        stimuli: Ready-made stimuli to check and complete, in place of `norms`.
-        texts: For bridge, descriptions, with the columns `item` and `text`.
-        most_typical: "high" or "low": which end of your ratings is typical.
-        columns: Your headings by our names, as in `{"item": "Word"}`.
-        raters: If your norms have a column for each rater, their headings, as in "P*".
-        category: That of every item, if your file has no such column.
-        missing: The codes that stand for no rating in your file, such as 99.
-        encoding: Your file's, if it is not Unicode.
-        templates: A TOML file of sentences and nonce words.
-        categories: Only these.
-        quick: One frame, or for cbi one nonce word a frame.
-        separator: What precedes every target. By default, what a writer would put there.
-        seed: For word orders.
-    """
-    design, known = picked(Design, locals()), built_in_generators()
-    if isinstance(task, str) and task not in known:
-        raise unknown_name("task", task, known)
-    generator = known[task] if isinstance(task, str) else task
-    design.refuse_unused(generator.options, generator.name)
-    made = stimulus_set(generator, design)
-    for note in made.notes:
-        warnings.warn(note, stacklevel=2)
-    return made.norms.for_users(made.table)
-
-
 def stimulus_set(generator: Generator, design: Design) -> StimulusSet:
     if design.stimuli is None:
         return generated(generator, design, *norms_and_templates(generator, design))
     return _read(design.stimuli, generator, design)
+
+
+def has_clozes(generator: Generator) -> bool:
+    return {"context", "target"} <= set(generator.required)
 
 
 def norms_and_templates(generator: Generator, design: Design) -> tuple[Norms, Templates]:
@@ -128,9 +83,11 @@ def _read(source: Source, generator: Generator, design: Design) -> StimulusSet:
         raise InputError("--stimuli takes the place of --norms, --templates and --texts")
     if design.raters:
         raise InputError("--raters is for --norms. A stimulus file has one rating an item.")
-    unit = generator.unit
-    optional = ["rating", "typicality", *generator.optional]
+    unit, for_people = generator.unit, [SENTENCE, IS_TRUE] * has_clozes(generator)
+    optional = ["rating", "typicality", *generator.optional, *for_people]
     table = read_rows(source, unit, generator.required, optional, design)
+    if for_people:
+        table = without_sentences(without_false_sentences(table))
     table = _with_typicality(tidy_keys(table, unit), unit, design)
     refuse_first(
         table,

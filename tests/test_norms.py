@@ -1,5 +1,6 @@
 """Norms as people keep them: codes, summaries, raters and trials."""
 
+import json
 import warnings
 from pathlib import Path
 
@@ -9,7 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from stimuli import InputError, load_norms, make_stimuli
+from stimuli import InputError, load_norms, make_stimuli, write_table
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 HEAD = "item,category,rating\n"
@@ -265,3 +266,53 @@ def test_repeats_are_averaged_within_a_rater_and_errors_left_out():
     )
     norms = norms_from(text, most_typical="low", columns={"rating": "rt", "correct": "ok"})
     np.testing.assert_equal(norms[["typicality", "n_raters"]].to_numpy(), [[-750, 2], [np.nan, 0]])
+
+
+def answered(participant):
+    """The trials of a list, with a time that is the item's length. An owl is always got wrong."""
+    Path("n.csv").write_text(CLEAN)
+    options = {"most_typical": "high", "false_sentences": True, "lists": 2}
+    made = make_stimuli("tsv", norms="n.csv", **options).query(
+        "list_number == @participant % 2 + 1"
+    )
+    times = made["item"].str.len().where(made["is_true"] == 1, 50) + participant // 2
+    return made.assign(rt=times, correct=made["item"] != "owl")
+
+
+TIMES = {"wren": 4.5, "owl": np.nan, "emu": 3.5, "morel": 5.5, "yeast": 5.5, "mold": 4.5}
+
+
+def assert_times(source, **columns):
+    norms = load_norms(source, most_typical="low", columns=columns)
+    np.testing.assert_equal(dict(zip(norms["item"], norms["rating"], strict=True)), TIMES)
+    assert set(norms["n_raters"]) == {0, 2}
+
+
+def test_what_psychopy_saves():
+    for participant in range(4):
+        trials = answered(participant).astype({"correct": int})
+        trials = trials.rename(columns={"rt": "key.rt", "correct": "key.corr"})
+        rows = pd.concat([pd.DataFrame({"welcome.rt": [3.2]}), trials]).assign(expName="verify")
+        text = rows.to_csv(index=False, lineterminator=",\n")
+        Path(f"p{participant}.csv").write_text(text, encoding="utf-8-sig")
+    assert_times("p*.csv", rating="key.rt", correct="key.corr")
+    with pytest.warns(UserWarning, match="errors are kept.*correct=key.corr"):
+        load_norms("p*.csv", most_typical="low", columns={"rating": "key.rt"})
+    with pytest.raises(InputError, match=r"`rating` came from the list.*--columns rating="):
+        load_norms("p*.csv", most_typical="low")
+    Path("p3.csv").write_text(text.replace("fungus", "#REF!"))
+    with pytest.raises(InputError, match=r"row \d of p3.csv: the category"):
+        assert_times("p*.csv", rating="key.rt")
+
+
+@pytest.mark.parametrize("ending", ["csv", "json"])
+def test_what_jspsych_saves(ending):
+    rows = []
+    for participant in range(4):
+        write_table(answered(participant), "trials.json")
+        common = {"trial_type": "html-keyboard-response", "subject": participant}
+        rows.append({"rt": 8000, "stimulus": "<p>Welcome,\nall</p>"} | common)
+        for trial in json.loads(Path("trials.json").read_text()):
+            rows += [trial | common | {"rt": None, "correct": None}, trial | common]
+    write_table(pd.DataFrame(rows, dtype=object), f"data.{ending}")
+    assert_times(f"data.{ending}", rating="rt", rater="subject")
