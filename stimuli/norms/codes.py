@@ -26,7 +26,7 @@ def refuse_undeclared(table: pd.DataFrame, ratings: pd.Series, missing: Missing)
         return
     is_code = ratings.isin(_CUSTOMARY)
     codes, others = ratings[is_code].drop_duplicates(), ratings[~is_code].dropna()
-    for row, code in codes.items() if others.nunique() > len(codes) else ():
+    for row, code in codes.items() if others.nunique() > min(len(codes), 2) else ():
         n_times = (ratings == code).sum()
         if _is_far_below(code, others) if code < 0 else _is_far_above(code, n_times, others):
             raise row_error(

@@ -6,6 +6,7 @@ import warnings
 import pandas as pd
 
 from stimuli.english.plurals import singular
+from stimuli.english.words import without_article
 from stimuli.errors import refuse_first, source_of
 from stimuli.norms.unit import Unit
 from stimuli.tables.cells import MISSING, is_blank, one_spelling, tidy_names
@@ -30,7 +31,7 @@ def tidy_keys(table: pd.DataFrame, unit: Unit) -> pd.DataFrame:
     for column in unit.keys:
         refuse_first(table, table[column] == "", f"the {column} is empty. Fill it in.")
     for column in unit.within:
-        table[column] = _one_number(table, one_spelling(table[column]))
+        table[column] = _one_name(table, one_spelling(table[column]))
     for column in unit.names:
         same = [*(table[group] for group in unit.within), table[column].str.lower()]
         table[column] = table.groupby(same)[column].transform("first")
@@ -76,17 +77,20 @@ def _with_groups_written_out(table: pd.DataFrame, unit: Unit) -> pd.DataFrame:
     return table
 
 
-def _one_number(table: pd.DataFrame, names: pd.Series) -> pd.Series:
-    """Birds beside bird are one category."""
-    spellings = {name.lower(): name for name in names.unique()}
-    plurals = {
-        name: spellings[one]
-        for key, name in spellings.items()
-        if (one := singular(key)) != key and one in spellings
-    }
-    for many, one in plurals.items():
-        warnings.warn(f"{source_of(table)}: {many!r} is taken to be {one!r}.", stacklevel=2)
-    return names.replace(plurals) if plurals else names
+def _one_name(table: pd.DataFrame, names: pd.Series) -> pd.Series:
+    """Birds, and a bird, beside bird are one category. The singular names it."""
+    plain = {name: _plain(name) for name in names.unique()}
+    keys = {name: singular(words) for name, words in plain.items()}
+    chosen: dict[str, str] = {}
+    for name in sorted(keys, key=lambda name: (plain[name] != keys[name], len(name), name)):
+        if (first := chosen.setdefault(keys[name], name)) != name:
+            warnings.warn(f"{source_of(table)}: {name!r} is taken to be {first!r}.", stacklevel=2)
+    return names.map(keys).map(chosen)
+
+
+def _plain(name: str) -> str:
+    visible = re.sub("[\\xad\\u200b\\u2060\\ufeff]", "", name.lower())
+    return without_article(re.sub(r"(?<=\w)[_-](?=\w)", " ", visible))[1]
 
 
 def with_checked_forms(table: pd.DataFrame) -> pd.DataFrame:

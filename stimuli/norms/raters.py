@@ -90,7 +90,9 @@ def a_row_a_rating(table: pd.DataFrame, raters: list[str]) -> pd.DataFrame:
 def with_tidy_raters(table: pd.DataFrame) -> pd.DataFrame:
     table["rater"] = without_dittos(table["rater"]).str.lower()
     refuse_first(table, table["rater"] == "", "the rater is empty. Fill it in.")
-    if (is_summary := table["rater"].str.fullmatch(_SUMMARY)).any():
+    is_summary = table["rater"].str.fullmatch(_SUMMARY)
+    is_summary &= not is_summary.all()  # then the means are all that there is
+    if is_summary.any():
         labels = listed(table["rater"][is_summary].unique().tolist())
         warnings.warn(f"{source_of(table)}: {labels} is left out, as no rater.", stacklevel=2)
     return table[~is_summary]

@@ -5,14 +5,14 @@ import warnings
 
 import pandas as pd
 
-from stimuli.errors import listed, row_error, source_of
+from stimuli.errors import InputError, listed, row_error, source_of
 from stimuli.norms.unit import Unit
 from stimuli.tables.cells import is_blank
 
 # Each label, with pandas' name for the statistic.
 _STATISTICS = {
     **dict.fromkeys(["mean", "means", "m", "average", "avg", "overall", "mittelwert"], "mean"),
-    **dict.fromkeys(["moyenne", "gemiddelde", "promedio"], "mean"),
+    **dict.fromkeys(["all", "moyenne", "gemiddelde", "promedio"], "mean"),
     **dict.fromkeys(["total", "totals", "subtotal", "sum", "summe", "gesamt"], "sum"),
     **dict.fromkeys(["sd", "s d", "std", "stdev", "std dev", "standard deviation"], "std"),
     **dict.fromkeys(["se", "sem", "standard error"], "sem"),
@@ -23,7 +23,8 @@ _STATISTICS = {
     "variance": "var",
 }
 _TELLING = ("mean", "sum", "std", "median")  # an item often ties with the least or the greatest
-_PADDING = {"grand", "overall", "category", "group", "all", "of", "for", "rating", "items"}
+_PADDING = {"grand", "overall", "all", "of", "for", "category", "group", "column", "items"}
+_PADDING |= {"rating", "ratings", "typicality", "score", "value", "rt"}
 _MAY_BE_LABEL = rf"(?i)\b(?:{'|'.join(label.split()[0] for label in _STATISTICS)})\b"
 _PROSE = re.compile(r"^[*#†©]|: |= ?\d|(\S+ ){5}")
 
@@ -59,6 +60,8 @@ def without_summaries(table: pd.DataFrame, unit: Unit, ratings: pd.Series) -> pd
 def _labelled(table: pd.DataFrame, unit: Unit, ratings: pd.Series) -> pd.DataFrame:
     """Each row's `statistic`, if it names one, and whether it is before or after all the items."""
     names, groups = table[unit.names[0]], table[unit.within[0]]
+    is_swapped = groups.str.lower().isin(_STATISTICS) & names.isin(groups.unique())  # bird, Mean
+    names = names.mask(is_swapped, "")
     labels = names.where(names != "", groups)
     groups = groups.mask((groups == "") | (names == "")).ffill().fillna("").str.lower()
     words = {word for group in groups.unique() for word in _words(group)} - _STATISTICS.keys()
@@ -82,7 +85,7 @@ def _statistic(label: str, group_words: set[str]) -> str | None:
     words = _words(label)
     padding = _PADDING | group_words | {f"{word}s" for word in group_words}
     core = [word for word in words if word not in padding]
-    return _STATISTICS.get(" ".join(core or words))
+    return _STATISTICS.get(" ".join(core or words[:1]))
 
 
 def _agrees(run: pd.DataFrame, ratings: pd.Series) -> bool:
@@ -111,6 +114,8 @@ def _query_the_rest(table: pd.DataFrame, kept: pd.DataFrame, items: pd.Series) -
 def _without(table: pd.DataFrame, rows: pd.Index, what: str) -> pd.DataFrame:
     if rows.empty:
         return table
+    if len(rows) == len(table):
+        raise InputError(f"{source_of(table)}: it holds only {what}, and no items")
     warnings.warn(
         f"{source_of(table)}: these rows are left out as {what}: {listed(list(map(str, rows)))}. "
         "If one is an item, move it in among the others.",
