@@ -13,7 +13,7 @@ from stimuli.english.members import AMBIGUOUS, UNKNOWN, Members, Reading
 from stimuli.english.plurals import plural
 from stimuli.english.rosch import listed_forms
 from stimuli.errors import InputError, listed, refuse_first, row_error
-from stimuli.norms import FORM_COLUMNS
+from stimuli.norms.names import FORM_COLUMNS
 from stimuli.tables import with_columns
 from stimuli.tables.cells import as_text, is_blank
 

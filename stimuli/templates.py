@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from stimuli.cloze import Cloze
 from stimuli.errors import InputError
-from stimuli.norms import DATA
+from stimuli.norms.catalogue import DATA
 from stimuli.nouns import NOUN_TYPES, Lexicon, Noun
 from stimuli.toml_files import read_toml
 

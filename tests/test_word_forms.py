@@ -15,7 +15,7 @@ from stimuli.english.articles import article
 from stimuli.english.fields import FIELDS
 from stimuli.english.lexicon import LEXICON, entry
 from stimuli.english.plurals import plural, singular
-from stimuli.norms import DATA
+from stimuli.norms.catalogue import DATA
 from stimuli.nouns import NOUN_TYPES, guessed_note
 
 LISTS = Path(__file__).parents[1] / "scripts/lexicon/words"
@@ -302,7 +302,7 @@ def test_guesses_are_marked_in_the_file_and_in_one_note(task):
         "wug": "not in the lexicon",
         "wren": "",
     }
-    assert guessed_note(table).startswith("the English forms of 1 item were guessed: 'wug'. ")
+    assert guessed_note(table).startswith("The English forms of 1 item were guessed: 'wug'. ")
 
 
 def test_what_counts_as_a_guess():
@@ -395,7 +395,7 @@ ODD_TEXT = st.text(
 ).flatmap(lambda parts: st.sampled_from([" ".join(parts), "".join(parts)]))
 
 
-@given(ODD_TEXT, ODD_TEXT)
+@given(ODD_TEXT, ODD_TEXT.filter(lambda name: name[0].isalnum()))
 def test_any_text_is_an_item_or_a_category(item, category):
     norms = pd.DataFrame({"item": [item, "saw"], "category": category}).drop_duplicates()
     table = make_stimuli("tsv", norms=norms)

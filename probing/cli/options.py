@@ -60,7 +60,7 @@ model = click.option(
     "--model", required=True, help="A name on huggingface.co, a folder, a KenLM file, or frequency."
 )
 out_file = click.option(
-    "--out", required=True, metavar="FILE", help="A .csv, .tsv, .xlsx, .jsonl or .parquet file."
+    "--out", required=True, metavar="FILE", help="A .csv, .tsv, .xlsx, .json, .jsonl or .parquet."
 )
 out_folder = click.option(
     "--out", default="results", show_default=True, metavar="FOLDER", help="Where run folders go."
@@ -127,7 +127,7 @@ design_but_norms = together(
         type=click.Choice(["high", "low"]),
         help="Which end of your ratings is typical.",
     ),
-    click.option("--raters", metavar="'P*'", help="The headings, if each rater has a column."),
+    click.option("--raters", metavar="'P*'", help="Raters' columns: a pattern, or FIRST:LAST."),
     click.option("--category", help="That of every item, if your file has no such column."),
     click.option(
         "--missing",

@@ -27,8 +27,8 @@ def read_clozes(
     if "context" not in table and (others := [name for name in table if name not in Cloze._fields]):
         for heading in filter(_LIKE_CONTEXT.search, others):
             raise InputError(
-                f"{source_of(table)} has {heading!r}, but no column headed 'context'. Add --columns "
-                f"context={heading}, or for whole sentences, an empty column 'context'."
+                f"{source_of(table)} has {heading!r}, but no column headed 'context'. Add "
+                f"--columns context={heading}, or for whole sentences, an empty column 'context'."
             )
         warnings.warn("There is no column 'context', so each target is scored alone.", stacklevel=2)
     refuse_first(table, table["target"] == "", "the target is empty")

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from stimuli.english.lexicon import Sense, known_core
 from stimuli.english.plurals import singular
 from stimuli.english.words import around_head, key_of, tails, without_article
-from stimuli.norms import DATA
+from stimuli.norms.catalogue import DATA
 
 
 class Field(NamedTuple):

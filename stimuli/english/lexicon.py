@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from stimuli.english.suffixes import possible_singulars
 from stimuli.english.words import key_of, tails
-from stimuli.norms import DATA
+from stimuli.norms.catalogue import DATA
 
 LEXICON = DATA / "lexicon.tsv"
 NOT_NOUNS = ("adjective", "verb")  # as fields

@@ -3,7 +3,8 @@
 import csv
 import functools
 
-from stimuli.norms import DATA, FORM_COLUMNS
+from stimuli.norms.catalogue import DATA
+from stimuli.norms.names import FORM_COLUMNS
 
 
 @functools.cache
