@@ -115,12 +115,20 @@ def test_the_templates_sample(probe):
         assert text in Path("made.csv").read_text()
 
 
-def test_the_readme_shows_what_its_command_prints(probe):
-    [(program, *words)] = commands("README.md")
+@pytest.mark.parametrize(
+    ("command", "shown"),
+    [
+        pytest.param(command, shown, id=command[1])
+        for command, shown in zip(commands("README.md"), blocks("README.md", ""), strict=True)
+    ],
+)
+def test_the_readme_shows_what_its_commands_print(command, shown, probe):
+    program, *words = command
     assert program == ".venv/bin/probe"
-    printed = [line.split() for line in probe(*words).stdout.splitlines()]
-    for line in blocks("README.md", "")[0].splitlines():
-        assert line.split() in printed
+    output = probe(*words).stdout
+    printed = [line.split() for line in output.splitlines()]
+    for line in shown.splitlines():
+        assert line.split() in printed, output
 
 
 def _options(command):
