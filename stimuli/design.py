@@ -27,7 +27,9 @@ def picked(record: type[_Record], keywords: Mapping[str, object]) -> _Record:
 class Design:
     """The fields are the command's options of the same names."""
 
-    norms: Source | None = None
+    norms: Source | None = for_some_tasks(None)
+    arguments: Source | None = for_some_tasks(None)
+    members: Source | None = for_some_tasks(None)
     stimuli: Source | None = None
     texts: Source | None = for_some_tasks(None)
     most_typical: str | None = None

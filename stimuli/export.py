@@ -21,6 +21,8 @@ def make_stimuli(
     task: str | Generator,
     *,
     norms: Source | None = None,
+    arguments: Source | None = None,
+    members: Source | None = None,
     stimuli: Source | None = None,
     texts: Source | None = None,
     most_typical: str | None = None,
@@ -42,6 +44,8 @@ def make_stimuli(
     Args:
         task: The name of a built-in task, or the generator of your own.
         norms: The name of built-in norms, a file or a DataFrame. By default, rosch1975.
+        arguments: In place of `norms`, for the tasks on arguments. By default, han2024.
+        members: For coverage, each category's members, with the columns `item` and `category`.
         stimuli: Ready-made stimuli to check and complete, in place of `norms`.
         texts: For bridge, descriptions, with the columns `item` and `text`.
         most_typical: "high" or "low": which end of your ratings is typical.
@@ -62,7 +66,7 @@ def make_stimuli(
     if isinstance(task, str) and task not in known:
         raise unknown_name("task", task, known)
     generator = known[task] if isinstance(task, str) else task
-    design.refuse_unused(generator.options, generator.name)
+    design.refuse_unused(generator.all_options, generator.name)
     if false_sentences and (generator.name != "tsv" or stimuli is not None):
         raise InputError("--false-sentences is for --task tsv, and needs norms, not --stimuli")
     inputs = norms_and_templates(generator, design) if false_sentences else None

@@ -8,8 +8,9 @@ from typing import ClassVar
 import pandas as pd
 
 from stimuli.design import Design
-from stimuli.errors import refuse_first
-from stimuli.norms import ITEM, Unit
+from stimuli.errors import InputError, refuse_first
+from stimuli.norms import ITEM, Norms, Unit
+from stimuli.norms.reading import DEFAULT_NORMS, read_norms
 from stimuli.templates import Templates
 from stimuli.toml_files import read_toml
 
@@ -17,6 +18,7 @@ from stimuli.toml_files import read_toml
 class Generator(abc.ABC):
     name: ClassVar[str]  # the task's, and that of its section in a templates file
     unit: ClassVar[Unit] = ITEM
+    reads: ClassVar[str] = "norms"  # the option that names its ratings
     required: ClassVar[list[str]]  # the columns that it writes, and that a file must have
     optional: ClassVar[list[str]] = []  # those that a file may leave out
     options: ClassVar[list[str]] = []  # those that it takes of the ones for some tasks only
@@ -25,6 +27,16 @@ class Generator(abc.ABC):
     @property
     def columns(self) -> list[str]:
         return [*self.required, *self.optional]
+
+    @property
+    def all_options(self) -> list[str]:
+        return [self.reads, *self.options]
+
+    def read_norms(self, design: Design) -> Norms:
+        if design.norms is None and self.unit != ITEM:
+            raise InputError(f"{self.name} needs --norms, with {', '.join(self.unit.keys)}")
+        source = DEFAULT_NORMS if design.norms is None else design.norms
+        return read_norms(source, self.unit, design)
 
     def english_templates(self) -> Mapping[str, object]:
         path = Path(__file__).with_name("generators") / f"{self.name}.toml"

@@ -10,7 +10,7 @@ from stimuli.errors import InputError, refuse_first, source_of
 from stimuli.experiments.sentences import without_sentences
 from stimuli.generator import Generator
 from stimuli.generators import built_in_generators
-from stimuli.norms import ITEM, Norms, Unit, read_norms
+from stimuli.norms import ITEM, Norms, Unit
 from stimuli.norms.codes import refuse_undeclared
 from stimuli.norms.names import tidy_keys
 from stimuli.norms.ratings import (
@@ -19,7 +19,7 @@ from stimuli.norms.ratings import (
     with_ratings,
     with_typicality,
 )
-from stimuli.norms.reading import DEFAULT_NORMS, recognised
+from stimuli.norms.reading import recognised
 from stimuli.norms.sources import read_rows
 from stimuli.norms.trials import IS_TRUE, SENTENCE, without_false_sentences
 from stimuli.nouns import guessed_note
@@ -54,10 +54,7 @@ def has_clozes(generator: Generator) -> bool:
 
 def norms_and_templates(generator: Generator, design: Design) -> tuple[Norms, Templates]:
     """The whole norms, whichever categories are asked for."""
-    if design.norms is None and generator.unit != ITEM:
-        raise InputError(f"{generator.name} needs --norms, with {', '.join(generator.unit.keys)}")
-    source = DEFAULT_NORMS if design.norms is None else design.norms
-    norms = read_norms(source, generator.unit, design)
+    norms = generator.read_norms(design)
     every = built_in_generators() | {generator.name: generator}
     keys = {name: other.template_keys for name, other in every.items()}
     templates = load_templates(
@@ -79,8 +76,9 @@ def generated(
 
 
 def _read(source: Source, generator: Generator, design: Design) -> StimulusSet:
-    if any(given is not None for given in (design.norms, design.templates, design.texts)):
-        raise InputError("--stimuli takes the place of --norms, --templates and --texts")
+    for option in (generator.reads, "templates", "texts", "members"):
+        if getattr(design, option) is not None:
+            raise InputError(f"--stimuli takes the place of --{option}")
     if design.raters:
         raise InputError("--raters is for --norms. A stimulus file has one rating an item.")
     unit, for_people = generator.unit, [SENTENCE, IS_TRUE] * has_clozes(generator)

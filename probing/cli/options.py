@@ -84,7 +84,7 @@ cache = click.option(
     "--cache/--no-cache", default=True, help="Reuse and save scores.  [default: cache]"
 )
 encoder = click.option(
-    "--encoder", help="For estimate: the model of the cosine.  [default: all-MiniLM-L12-v2]"
+    "--encoder", help="For estimate and coverage: the cosine's model.  [default: all-MiniLM-L12-v2]"
 )
 
 reading = together(
@@ -111,6 +111,11 @@ loading = together(
 
 norms = click.option(
     "--norms", metavar="rosch1975|FILE", help="Items and ratings.  [default: rosch1975]"
+)
+arguments = click.option(
+    "--arguments",
+    metavar="han2024|FILE",
+    help="For the tasks on arguments: premises, conclusions and ratings.  [default: han2024]",
 )
 covariates = click.option(
     "--covariates",
@@ -139,6 +144,7 @@ design_but_norms = together(
     click.option("--stimuli", metavar="FILE", help="Ready-made stimuli, in place of norms."),
     click.option("--templates", metavar="FILE", help="A TOML file of sentences and nonce words."),
     click.option("--texts", metavar="FILE", help="For bridge: descriptions, as item and text."),
+    click.option("--members", metavar="FILE", help="For coverage: members, as item and category."),
     click.option(
         "--categories",
         multiple=True,
@@ -161,7 +167,7 @@ design_but_norms = together(
     text,
 )
 
-design = together(norms, design_but_norms)
+design = together(norms, arguments, design_but_norms)
 
 scoring = together(
     click.option(

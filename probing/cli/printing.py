@@ -13,6 +13,7 @@ from rich.table import Table
 
 from probing.analysis.correlations import number, rescale
 from probing.runs.folder import Run
+from probing.tasks.findings import Breakdown
 from probing.tasks.task import find_task
 from stimuli.norms import Unit
 
@@ -62,7 +63,7 @@ def print_run(run: Run) -> None:
     if summary["rho_within"] is not None:
         for category, rho in summary["by_category"].items():
             categories.add_row(category, figure(rho))
-    for table in (figures, categories):
+    for table in (figures, categories, *(_broken_down(one, summary) for one in task.breakdowns)):
         if table.row_count:
             print_table(table)
     if summary["why_undefined"]:
@@ -72,6 +73,14 @@ def print_run(run: Run) -> None:
     for name, why in summary["left_out"].items():
         click.echo(f"Left out, {name}: {why}.")
     click.echo(f"{summary['signature']}\nSaved in {summary['folder']}")
+
+
+def _broken_down(breakdown: Breakdown, summary: dict[str, Any]) -> Table:
+    rows = pd.DataFrame(summary.get(breakdown.key, {}))
+    table = new_table(breakdown.row, *rows.columns, numbers=range(1, len(rows.columns) + 1))
+    for name, *values in rows.itertuples():
+        table.add_row(name, *(figure(number(value)) for value in values))
+    return table
 
 
 def print_scores(items: pd.DataFrame, unit: Unit, most: int = _MOST_SCORES) -> None:

@@ -23,7 +23,7 @@ def command(task: str, out: str, **design: Any) -> None:
     from stimuli.errors import listed
     from stimuli.tables import check_writable
 
-    check_writable(out, design["norms"], design["stimuli"], design["texts"])
+    check_writable(out, *map(design.get, ("norms", "arguments", "members", "stimuli", "texts")))
     table = make_stimuli(find_task(task).generator, **design)
     if design["lists"]:
         beside = f", and each list to {listed(list(map(str, write_lists(table, out))))}"

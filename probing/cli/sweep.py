@@ -40,6 +40,7 @@ def _minutes(_context: click.Context, _option: click.Parameter, text: str | None
     help=f"Repeat it for each. {options.TASK_HELP}",
 )
 @click.option("--norms", multiple=True, metavar="rosch1975|FILE", help="Repeat it for each.")
+@click.option("--arguments", multiple=True, metavar="han2024|FILE", help="Repeat it for each.")
 @click.option("--study", metavar="FILE", help="A TOML file of these options. Those given here win.")
 @options.design_but_norms
 @options.fine_tune

@@ -55,6 +55,9 @@ def charts_of(group: Group, looks: Looks, tests: pd.DataFrame) -> Iterator[Chart
     )
     for own in group.task.charts:
         yield Chart(own.name, own.title, own.caption, partial(model_figures.dot_chart, own, group))
+    for breakdown in group.task.breakdowns:
+        draw = partial(model_figures.breakdown_chart, breakdown, group)
+        yield Chart(breakdown.key, breakdown.title, breakdown.caption, draw)
     yield Chart(
         "frames",
         "How much is wording?",

@@ -40,6 +40,9 @@ def group_section(group: Group, norms: str, looks: Looks) -> Section:
         ],
         [Table("Agreement with people", _results(group), name="results")],
     )
+    for key, title, caption, row, *_ in task.breakdowns:
+        cells = group.broken_down(key).rename_axis(row.capitalize()).reset_index()
+        section.tables.append(Table(title, cells, caption, key))
     notes = list(_notes(group))
     if group.pairs:
         tests = paired_tests(group.pairs, group.conditions["seed"])

@@ -14,6 +14,7 @@ from probing.analysis.correlations import compared
 from probing.report.entries import Entry
 from probing.settings import digest
 from probing.tasks import known_tasks
+from probing.tasks.findings import OWN
 from probing.tasks.task import Task
 
 # Only some models have these settings, so at their defaults they are no part of a group's name.
@@ -68,6 +69,16 @@ class Group:
             for label, entry in self.entries.items()
             if entry.summary["rho"] is not None
         }
+
+    def broken_down(self, key: str) -> pd.DataFrame:
+        """A column for each of those whom the models are compared with, then for each model."""
+        others: dict[str, Any] = {}
+        own = {}
+        for label, entry in self.entries.items():
+            others |= entry.summary.get(key, {})
+            if OWN in others:
+                own[label] = others.pop(OWN)
+        return pd.concat([pd.DataFrame(some, dtype=float) for some in (others, own)], axis=1)
 
 
 def stable_name(job: str, source: str, identity: object) -> str:

@@ -12,7 +12,7 @@ from probing.analysis.across_runs import halves
 from probing.report.drawing import GREY, INK, PALETTE, WITHIN, Looks, add_legend, model_rows
 from probing.report.groups import Group
 from probing.report.published import published_rho
-from probing.tasks.findings import DotChart
+from probing.tasks.findings import Breakdown, DotChart
 
 _PUBLISHED: dict[str, Any] = {"marker": "|", "color": INK, "markersize": 9, "markeredgewidth": 1.3}
 _PUBLISHED_NGRAM = "Wikipedia 5-gram"
@@ -94,6 +94,16 @@ def dot_chart(chart: DotChart, group: Group) -> Figure | None:
         axes.axvline(panel.line_at, color=GREY, linewidth=0.8)
         axes.set_xlim(panel.limits)
     add_legend(figure, keys)
+    return figure
+
+
+def breakdown_chart(breakdown: Breakdown, group: Group) -> Figure | None:
+    table = group.broken_down(breakdown.key)
+    if table.empty:
+        return None
+    figure, (panel,) = model_rows(list(table.index), breakdown.axis)
+    add_legend(figure, dots(table, panel))
+    panel.axvline(breakdown.line_at, color=GREY, linewidth=0.8)
     return figure
 
 

@@ -12,7 +12,8 @@ from probing.models.checkpoint import find_checkpoint
 from probing.models.kinds import ModelSource, open_model
 from probing.models.model import ModelOptions
 from probing.settings import digest
-from probing.tasks.estimate import ENCODER, Estimate
+from probing.tasks.encoder import ENCODER
+from probing.tasks.estimate import Estimate
 from probing.tasks.participant import Participant
 from probing.tasks.task import StudyOptions
 from stimuli import InputError

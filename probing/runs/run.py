@@ -28,6 +28,8 @@ def run(
     *,
     out: str | os.PathLike[str] | None = None,
     norms: Source | None = None,
+    arguments: Source | None = None,
+    members: Source | None = None,
     stimuli: Source | None = None,
     texts: Source | None = None,
     most_typical: str | None = None,
@@ -64,6 +66,8 @@ def run(
         task: Its name, such as "tsv".
         out: Where the run folder goes. Without it, none is written.
         norms: The name of built-in norms, a file or a DataFrame. By default, rosch1975.
+        arguments: In place of `norms`, for the tasks on arguments. By default, han2024.
+        members: For coverage, each category's members, with the columns `item` and `category`.
         stimuli: Ready-made stimuli, in place of `norms`.
         texts: For bridge, descriptions, with the columns `item` and `text`.
         most_typical: "high" or "low": which end of your ratings is typical.
@@ -80,7 +84,7 @@ def run(
         pll: What a masked model has hidden: original, word-l2r or target-l2r.
         bow_correction: The leading-space correction, which scores the end of the last word.
         fine_tune: For bridge, whether the encoder is trained too.
-        encoder: For estimate, what gives the cosine. By default all-MiniLM-L12-v2.
+        encoder: For estimate and coverage, what gives the cosine. By default all-MiniLM-L12-v2.
         covariates: What `rho_partial` takes out: frequency (the default), length, n_tokens, or
             columns of your norms.
         device: cpu, mps, cuda or cuda:N. By default, the best there is.

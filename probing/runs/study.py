@@ -126,6 +126,7 @@ class Study:
         shown = scores[scores[group].isin(self.stimuli.table[group])]
         findings = task.analyse(shown, self.options.seed)
         task.add_controls(findings, participant)
+        task.add_tables(findings, participant, self.options)
         items = findings.tables["items"] = self._with_users_columns(findings.tables["items"])
         partial, notes = partial_figures(items, task.unit, self._covariates)
         findings.figures |= partial | {

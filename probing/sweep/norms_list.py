@@ -1,7 +1,7 @@
 """Several sets of norms in one sweep, each with its own options."""
 
 import dataclasses
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any, TypeAlias
 
 from probing.tasks.task import StudyOptions
@@ -23,23 +23,34 @@ _READING = {
 OWN_OPTIONS = _READING | {
     "stimuli": str,
     "texts": str,
+    "members": str,
     "templates": str,
     "categories": list[str],
     "covariates": list[str],
 }
 
 
-def each_norms(norms: NormsList, shared: StudyOptions) -> Iterator[StudyOptions]:
-    listed = norms if isinstance(norms, (list, tuple)) else [norms]
-    owns = [dict(one) if isinstance(one, Mapping) else {"source": one} for one in listed or [None]]
-    has_files = not all(map(_is_built_in, owns))
-    for own in owns:
+def each_norms(shared: StudyOptions, read: Collection[str]) -> Iterator[tuple[str, StudyOptions]]:
+    """Each entry of the options in `read`, which are lists here, with the option that it is of."""
+    entries = [
+        (option, own) for option in dict.fromkeys(read) for own in _listed(getattr(shared, option))
+    ]
+    has_files = not all(_is_built_in(own, shared) for _, own in entries)
+    for option, own in entries:
         if strangers := own.keys() - {"source", *OWN_OPTIONS}:
             raise unknown_name("option", min(strangers), ["source", *OWN_OPTIONS])
-        not_its_own = dict.fromkeys(_READING if has_files and _is_built_in(own) else ())
-        source = own.pop("source", None)
-        yield dataclasses.replace(shared, norms=source, **not_its_own | own)
+        not_its_own = dict.fromkeys(_READING if has_files and _is_built_in(own, shared) else ())
+        changes: dict[str, Any] = dict.fromkeys(read) | not_its_own
+        changes[option] = own.pop("source", None)
+        yield option, dataclasses.replace(shared, **changes | own)
 
 
-def _is_built_in(own: Mapping[str, Any]) -> bool:
-    return isinstance(own.get("source"), str) and own["source"] in catalogue()
+def _listed(norms: NormsList) -> list[dict[str, Any]]:
+    listed = norms if isinstance(norms, (list, tuple)) else [norms]
+    return [dict(one) if isinstance(one, Mapping) else {"source": one} for one in listed]
+
+
+def _is_built_in(own: Mapping[str, Any], shared: StudyOptions) -> bool:
+    if own.get("source") is None:
+        return own.get("stimuli", shared.stimuli) is None
+    return isinstance(own["source"], str) and own["source"] in catalogue()

@@ -16,10 +16,10 @@ _KEYS = {
     **dict.fromkeys(("device", "dtype", "engine", "revision"), str),
     **dict.fromkeys(("quick", "bow_correction", "fine_tune", "cache"), bool),
     "seed": int,
-    "norms": list[_OneNorms],
+    **dict.fromkeys(("norms", "arguments"), list[_OneNorms]),
     **OWN_OPTIONS,
 }
-_PATHS = ("out", "stimuli", "texts", "templates")
+_PATHS = ("out", "stimuli", "texts", "members", "templates")
 _NAMES_OR_PATHS = ("source", "suite", "models", "encoder")
 
 
@@ -30,7 +30,7 @@ def read_study(path: str | os.PathLike[str]) -> dict[str, Any]:
     """
     file = Path(path).expanduser()
     study = read_toml(file, _KEYS)
-    for table in (study, *study.get("norms", [])):
+    for table in (study, *study.get("norms", []), *study.get("arguments", [])):
         for key in table.keys() & {*_PATHS, *_NAMES_OR_PATHS}:
             table[key] = _beside(file, table[key], key in _PATHS)
     return study

@@ -27,6 +27,8 @@ def run_sweep(
     out: str | os.PathLike[str] = "results",
     slurm: Mapping[str, str | int | None] | None = None,
     norms: NormsList = None,
+    arguments: NormsList = None,
+    members: Source | None = None,
     stimuli: Source | None = None,
     texts: Source | None = None,
     most_typical: str | None = None,
@@ -63,14 +65,17 @@ def run_sweep(
         tasks: Their names. An option for some tasks only, such as `texts`, goes to those.
         norms: One set or a list. An entry can be a dictionary with the norms as its "source" and
             options of its own. Options on how to read a file do not reach built-in norms.
+        arguments: The same, for the tasks on arguments.
         suite: More models: a built-in list, or a file with one on each line.
         out: Where the run folders go.
         slurm: To submit a job for each model, submitit's keywords, such as `partition`.
         device: One or several, as in "cuda:0,cuda:2". By default each GPU takes a model.
-        stimuli, texts, most_typical, columns, raters, category, missing, encoding, templates,
-        categories, quick, separator, seed, pll, bow_correction, fine_tune, encoder, covariates,
-        dtype, revision, engine, cache, trust_remote_code, start_token, server: As for `run`.
+        members, stimuli, texts, most_typical, columns, raters, category, missing, encoding,
+        templates, categories, quick, separator, seed, pll, bow_correction, fine_tune, encoder,
+        covariates, dtype, revision, engine, cache, trust_remote_code, start_token, server:
+            As for `run`.
     """
+    norms, arguments = (None if _is_empty(one) else one for one in (norms, arguments))
     options, model_options = picked(StudyOptions, locals()), picked(ModelOptions, locals())
     if isinstance(models, str) or isinstance(tasks, str):
         raise InputError("a sweep takes a list of models and a list of tasks")
@@ -78,11 +83,11 @@ def run_sweep(
     if not names:
         raise InputError("a sweep needs models: give --model, or --suite")
     chosen, studies = list(map(find_task, dict.fromkeys(tasks))), []
-    for own in each_norms(norms, options):
-        own.refuse_unused(
-            [name for task in chosen for name in task.all_options], " or ".join(tasks)
-        )
-        studies += [Study(task, own) for task in chosen]
+    taken = [name for task in chosen for name in task.all_options]
+    options.refuse_unused(taken, " or ".join(tasks))
+    for reads, own in each_norms(options, [task.generator.reads for task in chosen]):
+        own.refuse_unused(taken, " or ".join(tasks))
+        studies += [Study(task, own) for task in chosen if task.generator.reads == reads]
     folder = writable_folder(out)
     jobs = [Job(name, studies, folder, model_options) for name in names]
     outcomes: dict[tuple[str, Study], Outcome] = {}
@@ -91,6 +96,10 @@ def run_sweep(
         of_norms = f" of {study.source}" if len(studies) > len(chosen) else ""
         say(f"[{len(outcomes)}/{len(names) * len(studies)}] {_described(outcome, of_norms)}")
     return [outcomes[name, study] for name in names for study in studies]
+
+
+def _is_empty(listed: NormsList) -> bool:
+    return isinstance(listed, (list, tuple)) and not listed
 
 
 def _outcomes(

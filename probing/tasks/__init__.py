@@ -11,6 +11,9 @@ _BUILT_IN = {
     "rate": ("probing.tasks.rate:Rating", "ask a chat model for a rating"),
     "similarity": ("probing.tasks.similarity:Similarity", "the cosine of two vectors"),
     "estimate": ("probing.tasks.estimate:Estimate", "the best estimate, the closest to people"),
+    "coverage": ("probing.tasks.coverage:Coverage", "arguments, by the model's similarities"),
+    "arguments": ("probing.tasks.arguments:Reasoning", "arguments, by the model's reasoning"),
+    "rate-arguments": ("probing.tasks.rate_arguments:RatedArguments", "arguments, by a rating"),
 }
 
 

@@ -3,18 +3,17 @@
 import pandas as pd
 
 from probing.analysis.correlations import rho_within
-from probing.models.abilities import Chat, Embeddings, Rule
-from probing.models.kinds import open_beside
+from probing.models.abilities import Chat, Rule
 from probing.models.model import Model
 from probing.settings import Settings
 from probing.tasks.controls import in_window
+from probing.tasks.encoder import encoder_beside, encoder_setting
 from probing.tasks.findings import Figure, Findings
 from probing.tasks.participant import Participant
 from probing.tasks.task import ItemTask, StudyOptions, Task
 from stimuli.generators.estimate import ANSWERS, GENERATOR, NAMES, SENTENCES
 from stimuli.tables import with_columns
 
-ENCODER = "sentence-transformers/all-MiniLM-L12-v2"
 # For nats and a cosine as they are. Scaling them within a list would tie an item to the others.
 WEIGHTS = {"generation": 1, "contrast": -0.8, "verification": 0.3, "similarity": 4, "question": 0.5}
 
@@ -32,9 +31,7 @@ class Estimate(ItemTask):
     figures = [Figure(f"rho_{part}", f"within, by {part} alone") for part in WEIGHTS]
 
     def settings(self, model: Model, options: StudyOptions, rule: Rule) -> Settings:
-        encoder = open_beside(model, options.encoder or ENCODER).settings(Embeddings)
-        named = f"{encoder.model}@{str(encoder.revision)[:12]}"
-        return super().settings(model, options, rule).but(encoder=named)
+        return super().settings(model, options, rule).but(encoder=encoder_setting(model, options))
 
     def examples(self, stimuli: pd.DataFrame) -> list[str]:
         firsts = stimuli[stimuli["role"].isin([*SENTENCES, "yes"])].drop_duplicates("role")
@@ -46,7 +43,7 @@ class Estimate(ItemTask):
         def rows(*roles: str) -> pd.DataFrame:
             return stimuli[stimuli["role"].isin(roles)]
 
-        encoder, names = open_beside(participant.model, options.encoder or ENCODER), rows(NAMES)
+        encoder, names = encoder_beside(participant.model, options), rows(NAMES)
         cosines = encoder.cosines(list(zip(names["context"], names["target"], strict=True)))
         parts = [
             super().score(rows(*SENTENCES), participant, options),

@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+OWN = "model"
+
 
 @dataclass
 class Findings:
@@ -39,3 +41,17 @@ class DotChart(NamedTuple):
     title: str
     caption: str
     panels: list[Panel]
+
+
+class Breakdown(NamedTuple):
+    """A figure for each of several rows, beside other people's.
+
+    Under `key`, the findings have a dictionary of rows for `OWN` and for each of the others.
+    """
+
+    key: str
+    title: str
+    caption: str
+    row: str  # what a row is
+    axis: str
+    line_at: float

@@ -6,7 +6,7 @@ import pandas as pd
 from probing.models.abilities import Chat
 from probing.tasks.findings import Figure, Findings
 from probing.tasks.participant import Participant, Request, n_unknown
-from probing.tasks.task import ItemTask, StudyOptions
+from probing.tasks.task import ItemTask, StudyOptions, Task
 from stimuli import Cloze
 from stimuli.generators.rate import GENERATOR, answers_of
 from stimuli.tables import with_columns
@@ -14,13 +14,9 @@ from stimuli.tables import with_columns
 _LITTLE_ON_THE_SCALE = 0.5
 
 
-class Rating(ItemTask):
-    generator = GENERATOR
-    title = "Asked for a rating"
-    description = (
-        "A chat model is asked how typical the item is, as a person would be. The score is the "
-        "mean of the scale's answers, weighted by their probabilities."
-    )
+class OnAScale(Task):
+    """Its stimuli have a `prompt` and a `scale`."""
+
     needs = Chat
     options = []
     figures = [Figure("scale_mass", "probability on the scale's answers", "On the scale")]
@@ -53,3 +49,12 @@ class Rating(ItemTask):
                 "so it mostly meant to say something else."
             )
         return findings
+
+
+class Rating(OnAScale, ItemTask):
+    generator = GENERATOR
+    title = "Asked for a rating"
+    description = (
+        "A chat model is asked how typical the item is, as a person would be. The score is the "
+        "mean of the scale's answers, weighted by their probabilities."
+    )

@@ -14,7 +14,7 @@ from probing.models.model import Model
 from probing.models.scorer import cloze_rule, under_rule
 from probing.settings import Settings
 from probing.tasks import controls, known_tasks
-from probing.tasks.findings import DotChart, Figure, Findings
+from probing.tasks.findings import Breakdown, DotChart, Figure, Findings
 from probing.tasks.participant import Participant, Request
 from stimuli import Cloze
 from stimuli.design import Design, for_some_tasks
@@ -52,13 +52,11 @@ class Task:
     description: ClassVar[str]  # in plain words
     citation: ClassVar[str] = ""
     needs: ClassVar[type[Ability]] = Clozes
-    options: ClassVar[list[str]] = [
-        "pll",
-        "bow_correction",
-    ]  # those that it takes, with its generator's
+    options: ClassVar[list[str]] = ["pll", "bow_correction"]  # beside its generator's
     pll: ClassVar[str | None] = None
     figures: ClassVar[list[Figure]] = []
     charts: ClassVar[list[DotChart]] = []
+    breakdowns: ClassVar[list[Breakdown]] = []
     rescaled = False  # whether scores and ratings go to 0..1 within categories, for `rho`
     asks_every_category = False  # even where --categories shows only some
 
@@ -72,7 +70,7 @@ class Task:
 
     @property
     def all_options(self) -> list[str]:
-        return [*self.options, *self.generator.options]
+        return [*self.options, *self.generator.all_options]
 
     @property
     def all_figures(self) -> list[Figure]:
@@ -119,6 +117,11 @@ class Task:
     def add_controls(self, findings: Findings, participant: Participant) -> None:
         """What else could explain the result."""
         controls.add_unknown_tokens(findings, self.unit)
+
+    def add_tables(
+        self, findings: Findings, participant: Participant, options: StudyOptions
+    ) -> None:
+        """What the run folder keeps beside the scores of the stimuli."""
 
     def means(self, scores: pd.DataFrame, **columns: pd.Series | np.ndarray) -> pd.DataFrame:
         """A row a unit, in order of appearance, with the mean of each column of values given."""

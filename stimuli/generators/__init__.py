@@ -8,4 +8,5 @@ from stimuli.generator import Generator
 
 def built_in_generators() -> dict[str, Generator]:
     names = (module.name for module in pkgutil.iter_modules(__path__))
-    return {name: importlib.import_module(f"{__name__}.{name}").GENERATOR for name in names}
+    generators = (importlib.import_module(f"{__name__}.{name}").GENERATOR for name in names)
+    return {generator.name: generator for generator in generators}

@@ -24,25 +24,31 @@ class Prompts(Generator):
             for item, category in templates.lexicon.items(norms)
             for frame in frames
         ]
-        answers = templates.need("scale")
-        scale = (" " if all(len(answer.split()) == 1 for answer in answers) else " | ").join(
-            answers
-        )
-        if answers_of(scale) != [answer.strip() for answer in answers]:
-            raise InputError(f"{templates.source}: an answer on the scale cannot hold a |")
-        columns = {"prompt": prompts, "scale": scale, "frame": frames * len(norms)}
+        columns = {"prompt": prompts, "scale": scale_of(templates), "frame": frames * len(norms)}
         return self.complete(
             with_columns(norms.loc[norms.index.repeat(len(frames))], columns), design
         )
 
     def complete(self, stimuli: pd.DataFrame, design: Design) -> pd.DataFrame:
         """`scale` lists the answers, from the least typical to the most."""
-        refuse_first(
-            stimuli,
-            ~stimuli["scale"].map(_is_scale),
-            "the scale {scale!r} needs two answers or more, and none begins another as 1 does 10",
-        )
+        refuse_unclear_scales(stimuli)
         return super().complete(stimuli, design)
+
+
+def scale_of(templates: Templates) -> str:
+    answers = templates.need("scale")
+    between = " " if all(len(answer.split()) == 1 for answer in answers) else " | "
+    if answers_of(scale := between.join(answers)) != [answer.strip() for answer in answers]:
+        raise InputError(f"{templates.source}: an answer on the scale cannot hold a |")
+    return scale
+
+
+def refuse_unclear_scales(stimuli: pd.DataFrame) -> None:
+    refuse_first(
+        stimuli,
+        ~stimuli["scale"].map(_is_scale),
+        "the scale {scale!r} needs two answers or more, and none begins another as 1 does 10",
+    )
 
 
 def answers_of(scale: str) -> list[str]:

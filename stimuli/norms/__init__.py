@@ -2,6 +2,6 @@
 
 from stimuli.norms.norms import Norms
 from stimuli.norms.reading import load_norms, read_norms
-from stimuli.norms.unit import ITEM, Unit
+from stimuli.norms.unit import ARGUMENT, ITEM, Unit
 
-__all__ = ["ITEM", "Norms", "Unit", "load_norms", "read_norms"]
+__all__ = ["ARGUMENT", "ITEM", "Norms", "Unit", "load_norms", "read_norms"]

@@ -10,9 +10,11 @@ DATA = Path(__file__).parents[1] / "data"
 
 class BuiltIn(NamedTuple):
     name: str
+    unit: str  # its noun
     language: str
     most_typical: str
     citation: str
+    reliability: float | None = None
 
     @property
     def path(self) -> Path:

@@ -12,10 +12,10 @@ from stimuli.norms.catalogue import BuiltIn, catalogue
 from stimuli.norms.norms import Norms
 from stimuli.norms.own import own_norms
 from stimuli.norms.ratings import with_ratings, with_typicality
-from stimuli.norms.unit import ITEM, Unit
+from stimuli.norms.unit import ARGUMENT, ITEM, Unit
 from stimuli.tables import Source, read_table
 
-DEFAULT_NORMS = "rosch1975"
+DEFAULT_NORMS, DEFAULT_ARGUMENTS = "rosch1975", "han2024"
 
 
 def load_norms(
@@ -51,6 +51,8 @@ def load_norms(
 def read_norms(source: Source, unit: Unit, design: Design) -> Norms:
     if not (isinstance(source, str) and (known := catalogue().get(source))):
         return recognised(own_norms(source, unit, design).passed_back(source))
+    if known.unit != unit.noun:
+        raise InputError(f"{source} has ratings of {known.unit}s, and this task is on {unit.noun}s")
     if design.most_typical not in (None, known.most_typical):
         raise InputError(
             f"in {source} a {known.most_typical} rating is typical: leave out --most-typical"
@@ -63,10 +65,14 @@ def read_norms(source: Source, unit: Unit, design: Design) -> Norms:
 
 def recognised(norms: Norms) -> Norms:
     """Known as built in, if they are a copy of such a set or a part taken from one."""
-    for known in catalogue().values() if norms.unit == ITEM else ():
-        is_whole = _built_in(known, ITEM).checksum == norms.checksum
-        if is_whole or known.name == norms.source:
-            return dataclasses.replace(norms, built_in=known, is_whole=is_whole)
+    for known in catalogue().values() if norms.unit in (ITEM, ARGUMENT) else ():
+        if known.unit != norms.unit.noun:
+            continue
+        if _built_in(known, norms.unit).checksum == norms.checksum:
+            reliability = norms.reliability or known.reliability
+            return Norms(norms.table, norms.unit, reliability, known, is_whole=True)
+        if known.name == norms.source:
+            return dataclasses.replace(norms, built_in=known)
     return norms
 
 
@@ -75,4 +81,4 @@ def _built_in(known: BuiltIn, unit: Unit) -> Norms:
     table = with_ratings(read_table(known.path, [*unit.keys, "rating"]), known.most_typical)
     table = with_typicality(table, unit, known.most_typical)[unit.columns]
     table.attrs = {"source": known.name}
-    return Norms(table, unit, built_in=known, is_whole=True)
+    return Norms(table, unit, known.reliability, known, is_whole=True)

@@ -11,9 +11,8 @@ class Unit:
 
     noun: str
     names: tuple[str, ...]  # the columns that tell it from the others of its group
-    within: tuple[str, ...] = (
-        "category",
-    )  # the columns of its group; --categories picks by the first
+    # The columns of its group. --categories picks by the first.
+    within: tuple[str, ...] = ("category",)
 
     @property
     def keys(self) -> list[str]:
@@ -41,3 +40,4 @@ def _joined(table: pd.DataFrame, columns: tuple[str, ...]) -> pd.Series:
 
 
 ITEM = Unit("item", ("item",))
+ARGUMENT = Unit("argument", ("premises", "conclusion"), ("category", "kind", "n_premises"))
