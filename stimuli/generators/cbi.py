@@ -81,6 +81,15 @@ class Arguments(Generator):
             stimuli.duplicated([*self.unit.keys, "property"]),
             "{item!r} has the property {property!r} in an earlier row",
         )
+        cells = stimuli.groupby(["category", "property"])
+        for column in ("conclusion", "control"):
+            refuse_first(
+                stimuli,
+                stimuli[column] != cells[column].transform("first"),
+                f"the {column} {{{column}!r}} is not that of the other rows of its category and "
+                "property, so scores would follow its own probability. For arguments whose "
+                "conclusions differ, use --task arguments.",
+            )
         arguments = stimuli.reindex(columns=["item", *_COLUMNS], fill_value="")
         shuffled = []
         for argument in arguments.itertuples():
