@@ -157,9 +157,10 @@ def classifier(step: str, n_texts: int) -> Job:
         return Job(command, lambda: probing.Classifier("trained").score(texts), vectors)
     workloads.documents(n_texts // 2, seed=1).to_csv("rated.csv", index=False)
     return Job(
-        f"classifier compare texts.csv rated.csv --concept a --model {ENCODER} --frozen --out out",
+        f"classifier compare texts.csv rated.csv --concept a --most-typical high "
+        f"--model {ENCODER} --frozen --out out",
         lambda: probing.compare_classifiers(
-            "texts.csv", "rated.csv", "a", model=ENCODER, frozen=True
+            "texts.csv", "rated.csv", "a", most_typical="high", model=ENCODER, frozen=True
         ),
         f"{vectors} rated.csv",
     )

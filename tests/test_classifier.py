@@ -218,13 +218,17 @@ def test_compare_gives_every_measure_for_three_fine_tunings(probe, encoder, monk
         "rated.csv",
         "--concept",
         "Mystery",
+        "--most-typical",
+        "high",
         "--model",
         encoder,
         "--glove",
         "glove.txt",
     ]
     with pytest.warns(UserWarning, match="3 training texts are also rated"):
-        compare_classifiers("train.csv", "rated.csv", "Mystery", model=encoder, frozen=True)
+        compare_classifiers(
+            "train.csv", "rated.csv", "Mystery", most_typical="high", model=encoder, frozen=True
+        )
     tunings.clear()
     summary = json.loads(probe("classifier", "compare", *words, "--epochs", 1, "--json").stdout)
     assert tunings.count("TransformerEncoder") == 3  # binary labels, genres and shares

@@ -91,6 +91,7 @@ def test_a_comparisons_signature_has_its_ratings_direction_and_vectors(tiny_mask
         vectors = pd.DataFrame(np.random.default_rng(seed).normal(size=(len(words), 4)), words)
         vectors.to_csv(f"{seed}.txt", sep=" ", header=False)
     usual = {"train": books(60)[["text", "label"]], "rated": books(20, 1), "model": tiny_masked}
+    usual["most_typical"] = "high"
     changes = [
         {},
         {"rated": books(20, 2)},

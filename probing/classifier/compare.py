@@ -11,16 +11,14 @@ import pandas as pd
 from baselines.glove import read_glove
 from probing.analysis.pearson import pearson_by_label
 from probing.classifier.examples import (
-    SHARE,
     find_concept,
     fingerprints,
     from_labels,
-    labels_of,
     read_texts,
-    share_columns,
     shares_of,
 )
 from probing.classifier.fitter import Fitter, content_hash, open_encoder, workspace_for
+from probing.classifier.labels import SHARE, labelled, labels_of, share_columns
 from probing.classifier.measures import exemplar, prototype, tau
 from probing.classifier.recipe import ClassifierSettings, Recipe
 from probing.classifier.representations import Representation, representations
@@ -30,7 +28,7 @@ from probing.progress import say
 from probing.settings import digest
 from stimuli import InputError
 from stimuli.design import picked
-from stimuli.errors import source_of
+from stimuli.errors import refuse_first, source_of
 from stimuli.norms.ratings import with_ratings
 from stimuli.tables import Source, with_columns
 
@@ -77,7 +75,7 @@ def compare_classifiers(
         train: As the `source` of `train_classifier`.
         rated: A file or a DataFrame with `text`, `rating` and, if you have it, `label`.
         concept: The one that the ratings are of.
-        most_typical: "high", the default, or "low": which end of the ratings is typical.
+        most_typical: "high" or "low": which end of the ratings is typical.
         glove: A file of word vectors, in GloVe's text format.
         columns, encoding, device, model, revision, frozen, epochs, learning_rate, batch_size,
         max_tokens, validation, seed, trust_remote_code: As for `train_classifier`.
@@ -95,15 +93,22 @@ def compare_classifiers(
         {name: columns[name] for name in columns.keys() - {"group", "genres"}},
         encoding,
     )
-    judged = with_ratings(judged, most_typical or "high")
+    judged = with_ratings(judged, most_typical)
     typicality = judged["rating"].to_numpy() * (-1 if most_typical == "low" else 1)
-    table = _without_rated(table, judged)
+    table = _without_rated(labelled(table), judged)
     binary = from_labels(table, concept)
     concept = binary.concepts[0]
     split = hold_out(binary, recipe.validation, recipe.seed)
     vectors = read_glove(glove, binary.texts) if glove else None
     encoder = open_encoder(recipe, device)
     scores, losses = dict(_without_text(judged, concept)), {}
+    was_cut = encoder.tokenize(judged["text"].tolist())[1]
+    if (n_cut := encoder.tokenize(binary.texts)[1].sum()) or was_cut.any():
+        warnings.warn(
+            f"{n_cut:,} training texts and {was_cut.sum():,} rated ones (see was_cut) are cut at "
+            f"{encoder.max_tokens} tokens for the encoder.",
+            stacklevel=2,
+        )
     with workspace_for(encoder, binary, recipe) as workspace:
         chosen = list(representations(table, concept, Fitter(encoder, workspace), vectors, recipe))
         for representation in chosen:
@@ -132,10 +137,10 @@ def compare_classifiers(
     ).but(
         batch_size=batch_size if vectors or not frozen else None,  # GloVe is always fine-tuned too
         rated=table_checksum(judged.filter(regex=f"(?i)^(text|rating|label|{SHARE}.*)$"))[:10],
-        most_typical=most_typical or "high",
+        most_typical=most_typical,
         glove=vectors and vectors.checksum[:10],
     )
-    scored = with_columns(judged, {"typicality": typicality, **scores})
+    scored = with_columns(judged, {"typicality": typicality, "was_cut": was_cut, **scores})
     return Comparison(measures, scored, concept, best, settings)
 
 
@@ -158,7 +163,9 @@ def _without_rated(table: pd.DataFrame, judged: pd.DataFrame) -> pd.DataFrame:
 def _members(judged: pd.DataFrame, concept: str) -> np.ndarray | None:
     if "label" not in judged:
         return None
-    return (labels_of(judged).str.casefold() == concept.casefold()).to_numpy()
+    labels = labels_of(judged)
+    refuse_first(judged, labels.sum(axis=1) == 0, "a rated text needs a label, unless none has one")
+    return labels[find_concept(concept, labels.columns, judged)].to_numpy() > 0
 
 
 def _without_text(judged: pd.DataFrame, concept: str) -> Iterator[tuple[str, np.ndarray]]:

@@ -11,14 +11,13 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import coo_array, csgraph
 
+from probing.classifier.labels import labels_of, share_columns
 from stimuli.errors import InputError, refuse_first, source_of
 from stimuli.tables import Source, numbers, read_table
-from stimuli.tables.cells import one_spelling
 
 Texts: TypeAlias = Sequence[str] | np.ndarray
 
 OTHER = "other"
-SHARE = "share_"
 _ROUNDING = 0.02
 _MOST_GENRES = 36
 
@@ -60,11 +59,6 @@ def fingerprints(texts: Iterable[str]) -> np.ndarray:
     return np.frombuffer(hashes, "<i8")
 
 
-def share_columns(table: pd.DataFrame) -> dict[str, str]:
-    """By concept."""
-    return {name[len(SHARE) :]: name for name in table if name.lower().startswith(SHARE)}
-
-
 def find_concept(concept: str, known: Iterable[str], table: pd.DataFrame) -> str:
     spellings = {name.casefold(): name for name in known}
     if concept.strip().casefold() not in spellings:
@@ -73,28 +67,30 @@ def find_concept(concept: str, known: Iterable[str], table: pd.DataFrame) -> str
     return spellings[concept.strip().casefold()]
 
 
-def labels_of(table: pd.DataFrame) -> pd.Series:
-    if "label" not in table:
-        raise InputError(
-            f"{source_of(table)}: no column is headed 'label', or {SHARE}<concept>. "
-            "Name it with --columns label=HEADING."
-        )
-    refuse_first(table, table["label"] == "", "the label is empty")
-    return one_spelling(table["label"])
-
-
 def from_labels(table: pd.DataFrame, concept: str | None = None) -> Examples:
-    return _examples(table, pd.get_dummies(labels_of(table), dtype=float), concept)
+    labels = labels_of(table)
+    if concept is None:
+        refuse_first(
+            table,
+            labels.sum(axis=1) > 1,
+            "{label!r} is several labels. Name one with --concept, to set it against its absence.",
+        )
+    return _examples(table, labels, concept)
 
 
 def from_genres(table: pd.DataFrame, concept: str) -> Examples:
     """The concept's texts are one class, and the others are split by the first of their genres."""
     labels = labels_of(table)
-    concept = find_concept(concept, labels, table)
+    concept = find_concept(concept, labels.columns, table)
+    is_member = labels[concept] > 0
     first = "genre " + table["genres"].str.partition("|")[0].str.strip().str.casefold()
-    counts = table.assign(group=_groups(table))[labels != concept].groupby(first)["group"].nunique()
+    counts = table.assign(group=_groups(table))[~is_member].groupby(first)["group"].nunique()
     common = counts[counts >= 10].nlargest(_MOST_GENRES - 2).index
-    classes = first.where(first.isin(common), "rare genres").mask(labels == concept, concept)
+    classes = first.where(first.isin(common), "rare genres").mask(is_member, concept)
+    return from_classes(table, classes)
+
+
+def from_classes(table: pd.DataFrame, classes: pd.Series) -> Examples:
     return _examples(table, pd.get_dummies(classes, dtype=float), None)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from probing.classifier.examples import Examples, from_labels
+from probing.classifier.examples import Examples, from_classes
 from probing.classifier.splits import folds
 
 N_FOLDS = 10
@@ -15,7 +15,7 @@ N_FOLDS = 10
 def item_examples(texts: pd.DataFrame) -> Examples:
     """A group for each word, whatever its categories and however it is inflected."""
     group = texts.groupby(texts["item"].str.lower())["word"].transform("first")
-    return from_labels(texts.assign(label=texts["category"], group=group))
+    return from_classes(texts.assign(group=group), texts["category"])
 
 
 def item_folds(

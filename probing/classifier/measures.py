@@ -1,5 +1,6 @@
 """Typicality from a classifier's probabilities, or from a representation's vectors."""
 
+import warnings
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,24 @@ def cross_entropy(logprobs: np.ndarray, shares: np.ndarray) -> float:
     return float(-(logprobs * shares).sum(axis=1).mean())
 
 
+def beside_chance(logprobs: np.ndarray, taus: np.ndarray, shares: np.ndarray) -> dict[str, float]:
+    """On held-out texts. Chance is what the classes' sizes alone would give."""
+    true, priors = shares.argmax(axis=1), logprobs - taus
+    gains = (taus * shares).sum(axis=1)
+    if gains.mean() <= 2 * gains.std() / np.sqrt(len(gains)):
+        warnings.warn(
+            "The classifier is no better than chance on held-out texts, so its tau may be noise. "
+            "Check the labels, or give it more texts.",
+            stacklevel=3,
+        )
+    return {
+        "loss": cross_entropy(logprobs, shares),
+        "accuracy": float((true == logprobs.argmax(axis=1)).mean()),
+        "chance_loss": cross_entropy(priors, shares),
+        "chance_accuracy": float(np.bincount(true).max() / len(true)),
+    }
+
+
 def quality(logprobs: np.ndarray, shares: np.ndarray, concepts: list[str]) -> dict[str, Any]:
     """With label proportions, a text's true class is the one with its largest share."""
     true, predicted, classes = shares.argmax(axis=1), logprobs.argmax(axis=1), range(len(concepts))
@@ -33,8 +52,6 @@ def quality(logprobs: np.ndarray, shares: np.ndarray, concepts: list[str]) -> di
         true, predicted, labels=classes, average=None, zero_division=0
     )
     return {
-        "loss": cross_entropy(logprobs, shares),
-        "accuracy": float((true == predicted).mean()),
         **{
             name: dict(zip(concepts, values.tolist(), strict=True))
             for name, values in zip(("precision", "recall", "f1"), scores, strict=False)

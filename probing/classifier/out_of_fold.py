@@ -12,7 +12,8 @@ from probing.classifier.examples import (
     read_texts,
 )
 from probing.classifier.fitter import Fitter, open_encoder, workspace_for
-from probing.classifier.measures import tau
+from probing.classifier.labels import for_training
+from probing.classifier.measures import beside_chance, tau
 from probing.classifier.recipe import Recipe
 from probing.classifier.splits import check_learnable, folds, hold_out
 from probing.progress import tracked
@@ -42,6 +43,8 @@ def score_out_of_fold(
 ) -> pd.DataFrame:
     """The table, with each text's `tau` from a classifier that was trained on the other folds.
 
+    Its `attrs` have the `loss` and `accuracy`, with `chance_loss` and `chance_accuracy`.
+
     Args:
         source, concept: As for `train_classifier`.
         n_folds: Two or more.
@@ -51,18 +54,20 @@ def score_out_of_fold(
     if n_folds < 2:
         raise InputError("--folds is 2 or more")
     recipe, table = picked(Recipe, locals()), read_texts(source, ["text"], columns, encoding)
-    examples = examples_of(table, concept)
+    rows = for_training(table)
+    examples = examples_of(rows, concept)
     splits = with_validation(examples, folds(examples, n_folds, recipe.seed), recipe)
     encoder = open_encoder(recipe, device)
     with workspace_for(encoder, examples, recipe) as workspace:
-        _, taus = out_of_fold(Fitter(encoder, workspace), examples, splits, recipe)
+        logprobs, taus = out_of_fold(Fitter(encoder, workspace), examples, splits, recipe)
     fold = np.empty(len(examples), int)
     for number, (*_, scored) in enumerate(splits, 1):
         fold[scored] = number
-    new = tau_table(taus, examples.concepts).assign(
-        fold=fold, was_cut=encoder.tokenize(examples.texts)[1]
-    )
-    return with_columns(table, {name: new[name].to_numpy() for name in new})
+    new = tau_table(taus, examples.concepts).assign(fold=fold).set_axis(rows.index)
+    new = new.reindex(table.index).assign(was_cut=encoder.tokenize(table["text"].tolist())[1])
+    scored = with_columns(table, {name: new[name].to_numpy() for name in new})
+    scored.attrs |= beside_chance(logprobs, taus, examples.shares)
+    return scored
 
 
 Split = tuple[Examples, Examples, np.ndarray]

@@ -19,9 +19,9 @@ from probing.classifier.examples import (
     from_genres,
     from_labels,
     from_shares,
-    share_columns,
 )
 from probing.classifier.fitter import Fitter
+from probing.classifier.labels import share_columns
 from probing.classifier.recipe import Recipe
 from probing.classifier.workspace import Workspace
 from probing.models.transformer.encoder import Encoder

@@ -12,7 +12,8 @@ from probing.classifier.examples import (
     read_texts,
 )
 from probing.classifier.fitter import Fitter, content_hash, open_encoder, workspace_for
-from probing.classifier.measures import quality
+from probing.classifier.labels import for_training
+from probing.classifier.measures import beside_chance, quality, tau
 from probing.classifier.recipe import Recipe
 from probing.classifier.splits import hold_out
 from probing.models.transformer.encoder import TransformerEncoder
@@ -61,7 +62,8 @@ def train_classifier(
     """
     recipe, folder = picked(Recipe, locals()), Path(out).expanduser()
     check_unused(folder)
-    examples = examples_of(read_texts(source, ["text"], columns, encoding), concept)
+    table = read_texts(source, ["text"], columns, encoding)
+    examples = examples_of(for_training(table), concept)
     training, held = map(examples.take, hold_out(examples, recipe.validation, recipe.seed))
     encoder = open_encoder(recipe, device)
     with workspace_for(encoder, examples, recipe) as workspace:
@@ -77,6 +79,7 @@ def train_classifier(
             "n_validation": len(held),
             "n_cut": int(encoder.tokenize(examples.texts)[1].sum()),
             **quality(logprobs, held.shares, examples.concepts),
+            **beside_chance(logprobs, tau(logprobs, training.priors), held.shares),
             "losses": fitted.losses,
             "recipe": dataclasses.asdict(recipe),
             "signature": recipe.settings(encoder.identity, content_hash(examples)).signature,

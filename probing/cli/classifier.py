@@ -65,6 +65,7 @@ def score(paths: list[str], out: str, folds: int | None, **settings: Any) -> Non
     """
     from probing.classifier.classifier import read_summary, score_texts
     from probing.classifier.out_of_fold import score_out_of_fold
+    from probing.cli.printing import against_chance
     from stimuli.tables import check_writable, write_table
 
     *folder, file = paths
@@ -91,7 +92,8 @@ def score(paths: list[str], out: str, folds: int | None, **settings: Any) -> Non
     )
     write_table(table, out)
     cut = f" {table['was_cut'].sum():,} texts were cut to fit." if table["was_cut"].any() else ""
-    click.echo(f"Wrote {len(table):,} rows to {out}.{cut}", err=True)
+    quality = f" Out of fold, {against_chance(table.attrs)}" if folds else ""
+    click.echo(f"Wrote {len(table):,} rows to {out}.{cut}{quality}", err=True)
 
 
 @command.command(cls=options.Command)
@@ -99,7 +101,9 @@ def score(paths: list[str], out: str, folds: int | None, **settings: Any) -> Non
 @click.argument("rated")
 @click.option("--concept", required=True, help="The one that the ratings are of.")
 @click.option(
-    "--most-typical", type=click.Choice(["high", "low"]), default="high", show_default=True
+    "--most-typical",
+    type=click.Choice(["high", "low"]),
+    help="Which end of them is typical.",
 )
 @click.option("--glove", metavar="FILE", help="Word vectors, in GloVe's text format.")
 @options.out_folder

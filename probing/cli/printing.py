@@ -1,7 +1,7 @@
 """A summary as a person wants to read it."""
 
 import math
-from collections.abc import Container, Sequence
+from collections.abc import Container, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -109,10 +109,17 @@ def print_outcomes(outcomes: Sequence["Outcome"]) -> None:
     print_table(table)
 
 
+def against_chance(figures: Mapping[Any, Any]) -> str:
+    return (
+        "the loss is {loss:.3f} (chance {chance_loss:.3f}) and the accuracy {accuracy:.3f} "
+        "(chance {chance_accuracy:.3f})."
+    ).format_map(figures)
+
+
 def print_classifier(summary: dict[str, Any], folder: str) -> None:
     click.echo(
         f"\nTrained on {summary['n_training']:,} texts. On the {summary['n_validation']:,} held "
-        f"out, the loss is {summary['loss']:.3f} and the accuracy {summary['accuracy']:.3f}. "
+        f"out, {against_chance(summary)} "
         f"{summary['n_cut']:,} texts were cut at {summary['max_tokens']} tokens.\n"
     )
     concepts, columns = list(summary["priors"]), ("priors", "precision", "recall", "f1")

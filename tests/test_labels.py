@@ -1,0 +1,91 @@
+import warnings
+
+import numpy as np
+import pytest
+
+from probing import compare_classifiers, score_out_of_fold, train_classifier
+from probing.classifier.examples import examples_of, read_texts
+from probing.classifier.labels import for_training
+from stimuli import InputError
+from tests.books import books
+from tests.tiny import save_tiny
+
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+BOOKS = books(150)[["text", "label"]]
+
+
+@pytest.fixture(scope="module")
+def frozen(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("models") / "encoder"
+    return {"model": save_tiny("bert", folder, initializer_range=0.05), "frozen": True}
+
+
+def examples(labels, concept="Mystery", **columns):
+    table = BOOKS[: len(labels)].assign(label=labels, **columns)
+    return examples_of(for_training(read_texts(table, ["text"], None, None)), concept)
+
+
+@pytest.mark.parametrize("missing", ["NA", "n/a", "#N/A", "", None, "NULL"])
+def test_a_text_with_no_label_is_left_out_and_counted(missing):
+    with pytest.warns(UserWarning, match="1 texts have no label"):
+        found = examples(["Mystery", missing, "None"])
+    assert found.texts.tolist() == BOOKS["text"][[0, 2]].tolist()
+
+
+def test_a_text_with_several_labels_is_in_each():
+    labels = ["Mystery|Thriller", "thriller | mystery", "Thriller", "Mystery", "Poetry"]
+    assert examples(labels).shares[:, 0].tolist() == [1, 1, 0, 1, 0]
+    assert examples(labels, "Thriller").shares[:, 0].tolist() == [1, 1, 1, 0, 0]
+    with pytest.raises(InputError, match=r"several labels.*--concept"):
+        examples(labels, None)
+
+
+@pytest.mark.parametrize("label", ["Mystery; Thriller", "Thriller,Mystery", "Mystery/Crime"])
+def test_labels_that_are_parted_otherwise_are_refused(label):
+    with pytest.raises(InputError, match=r"holds another.*with \|"):
+        examples(["Mystery", "Poetry", label])
+
+
+def test_a_share_of_something_else_does_not_replace_the_labels():
+    with pytest.raises(InputError, match="'share_price' would be learned"):
+        examples(["Mystery", "Poetry"], None, share_price=[0.8, 0.4])
+    for labels in (["Mystery", "Poetry"], ["", ""]):
+        assert examples(labels, share_mystery=[0.8, 0.4]).shares[:, 0].tolist() == [0.8, 0.4]
+
+
+def test_out_of_fold_keeps_an_unlabelled_row_and_gives_it_no_tau(frozen):
+    table = BOOKS.assign(label=BOOKS["label"].mask(BOOKS.index == 7, "NA"))
+    scored = score_out_of_fold(table, 3, concept="Mystery", **frozen)
+    assert np.flatnonzero(scored["tau_Mystery"].isna()).tolist() == [7]
+    alone = score_out_of_fold(BOOKS.drop(7), 3, concept="Mystery", **frozen)
+    assert scored["tau_Mystery"].dropna().tolist() == pytest.approx(alone["tau_Mystery"].tolist())
+
+
+def test_a_classifier_that_has_learned_nothing_says_so(frozen, probe):
+    shuffled = BOOKS.assign(label=np.random.default_rng(0).permutation(BOOKS["label"]))
+    with pytest.warns(UserWarning, match="no better than chance"):
+        score_out_of_fold(shuffled, 3, **frozen)
+    with pytest.warns(UserWarning, match="no better than chance"):
+        train_classifier(shuffled, "noise", **frozen)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("error", ".*than chance")
+        figures = score_out_of_fold(BOOKS, 3, **frozen).attrs
+    sizes = BOOKS["label"].value_counts(normalize=True)
+    assert figures["chance_loss"] == pytest.approx(-(sizes * np.log(sizes)).sum(), abs=0.01)
+    assert figures["chance_accuracy"] == pytest.approx(sizes.max())
+    BOOKS.to_csv("books.csv", index=False)
+    words = ["books.csv", "--folds", 3, "--frozen", "--model", frozen["model"], "--out", "out.csv"]
+    said = probe("classifier", "score", *words).stderr
+    assert f"the loss is {figures['loss']:.3f} (chance {figures['chance_loss']:.3f})" in said
+
+
+def test_a_comparison_asks_what_it_cannot_know_and_counts_what_it_cuts(frozen):
+    rated = books(20, 1)[["text", "label", "rating"]]
+    with pytest.raises(InputError, match="--most-typical high or"):
+        compare_classifiers(BOOKS, rated, "Mystery", **frozen)
+    options = frozen | {"most_typical": "high"}
+    with pytest.raises(InputError, match="has no concept 'Mystery'"):
+        compare_classifiers(BOOKS, rated.assign(label=[0, 1] * 10), "Mystery", **options)
+    n_cut = [(table["text"].str.count(" ") >= 18).sum() for table in (BOOKS, rated)]
+    with pytest.warns(UserWarning, match="{} training texts and {} rated".format(*n_cut)):
+        compare_classifiers(BOOKS, rated, "Mystery", max_tokens=20, **options)
