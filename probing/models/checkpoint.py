@@ -1,13 +1,13 @@
 """Which weights a name means, found without loading them."""
 
 import json
-import logging
 import re
 from pathlib import Path
 from typing import NamedTuple
 
 from probing.folders import checksum
 from probing.models.cache import remembered
+from probing.models.hub import hub_commit as _hub_commit
 from probing.settings import digest
 from stimuli import InputError
 
@@ -95,32 +95,3 @@ def _file_hash(path: Path, cache: bool) -> str:
     if not cache or path.stat().st_size < _REHASH_BELOW_BYTES:
         return checksum(path)
     return str(remembered(digest(str(path.resolve()), *_state(path)), lambda: checksum(path)))
-
-
-def _hub_commit(name: str, revision: str | None) -> str:
-    from huggingface_hub import errors, hf_hub_download
-
-    retries = logging.getLogger("huggingface_hub.utils._http")  # a dozen lines when offline
-    level = retries.level
-    retries.setLevel(logging.ERROR)
-    try:
-        return Path(hf_hub_download(name, "config.json", revision=revision)).parent.name
-    except errors.GatedRepoError:
-        cause = "it is gated. Accept its terms on huggingface.co, then run `hf auth login`."
-    except errors.RevisionNotFoundError:
-        cause = f"it has no revision {revision!r}"
-    except errors.LocalEntryNotFoundError:
-        cause = (
-            "it has not been downloaded, and huggingface.co is out of reach or would not serve "
-            "it. Check the name and the network, or give a folder that holds the model."
-        )
-    except (errors.RepositoryNotFoundError, errors.HFValidationError):
-        cause = "no folder here and no model on huggingface.co has that name"
-    except errors.EntryNotFoundError:
-        cause = "no transformers model on huggingface.co has that name (there is no config.json)"
-    except errors.HfHubHTTPError as error:
-        cause = f"huggingface.co answered {error.response.status_code}. Check the name."
-    finally:
-        retries.setLevel(level)
-    wanted = f"{name}@{revision}" if revision else name
-    raise InputError(f"cannot get the model {wanted!r}: {cause}")
