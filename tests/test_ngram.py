@@ -3,6 +3,7 @@ import gzip
 import json
 import lzma
 import math
+import shutil
 from pathlib import Path
 
 import pandas as pd
@@ -175,6 +176,23 @@ def test_what_is_missing_is_named(probe, monkeypatch):
     assert "sudo apt install cmake" in probe("ngram", "setup", fails=True).stderr
     with pytest.raises(InputError, match="not a KenLM model"):
         run("a.txt", "tsv")
+
+
+def test_scoring_needs_no_boost(probe, built, monkeypatch):
+    Path("a.txt").write_text("A robin is a bird.")
+    training.train(
+        ["A robin is a bird."], Path("a.arpa"), built, memory="300M", discount_fallback=True
+    )
+    settings = [
+        "CMAKE_DISABLE_FIND_PACKAGE_Boost ON",
+        'CMAKE_CXX_FLAGS_RELEASE -O0 CACHE STRING ""',
+    ]
+    Path("plain.cmake").write_text("".join(f"set({setting})\n" for setting in settings))
+    monkeypatch.setenv("CMAKE_TOOLCHAIN_FILE", str(Path("plain.cmake").resolve()))
+    assert "Training needs Boost" in probe("ngram", "setup").stderr
+    assert load_scorer("a.arpa").score([Cloze("A robin is a", "bird")])["logprob"][0] > -1.5
+    if not shutil.which("lmplz"):
+        assert "needs Boost" in probe("ngram", "train", "a.txt", "--out", "b", fails=True).stderr
 
 
 def test_the_frequency_baseline(reference):

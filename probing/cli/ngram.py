@@ -19,13 +19,15 @@ def command() -> None:
 )
 def setup(archive: str | None) -> None:
     """Build KenLM's programs, once, into the cache folder."""
-    from baselines.ngram.programs import are_built, build_programs
+    from baselines.ngram.programs import TRAINING_NEEDS, are_built, build_programs
     from probing.models.cache import kenlm_folder
 
     if not are_built(kenlm_folder()):
         click.echo("Building KenLM, which takes a minute or two.", err=True)
         build_programs(kenlm_folder(), archive)
     click.echo(f"KenLM's programs are in {kenlm_folder()}")
+    if not are_built(kenlm_folder()):
+        click.echo(f"They can score with an existing model. {TRAINING_NEEDS}", err=True)
 
 
 def _counts(_context: click.Context, _option: click.Parameter, text: str | None) -> list[int]:
