@@ -2,6 +2,7 @@
 
 # Each is asked in turn whether a name is one of its own, after those that other packages add.
 KINDS = {
+    "served": "probing.models.served.model:open_served",
     "frequency": "probing.models.frequency:open_frequency",
     "gguf": "probing.models.transformer.model:open_gguf",
     "word vectors": "probing.models.word_vectors:open_word_vectors",

@@ -31,13 +31,16 @@ class OnAScale(Task):
             for answer in answers_of(scale)
         )
         scored = participant.logprobs(stimuli, requests)
-        logprobs = scored.groupby("position")["logprob"]
-        weights = np.exp(scored["logprob"] - logprobs.transform("max"))
+        # An answer that a server never showed has no tokens, and no weight.
+        seen = scored["logprob"].where(scored["n_tokens"] > 0)
+        logprobs = seen.groupby(scored["position"])
+        weights = np.exp(seen - logprobs.transform("max"))
         total, weighted = (
-            values.groupby(scored["position"]).sum().to_numpy()
+            values.groupby(scored["position"]).sum(min_count=1).to_numpy()
             for values in (weights, weights * (logprobs.cumcount() + 1))
         )
-        new = {"score": weighted / total, "scale_mass": total * np.exp(logprobs.max().to_numpy())}
+        mass = np.nan_to_num(total * np.exp(logprobs.max().to_numpy()))
+        new = {"score": weighted / total, "scale_mass": mass}
         return with_columns(stimuli, new | {"n_unknown": n_unknown(scored)})
 
     def analyse(self, scores: pd.DataFrame, seed: int) -> Findings:
@@ -47,6 +50,11 @@ class OnAScale(Task):
             findings.notes.append(
                 f"Only {mass:.1%} of the model's probability fell on the scale's answers, "
                 "so it mostly meant to say something else."
+            )
+        if n_unanswered := int(scores["score"].isna().sum()):
+            findings.notes.append(
+                f"{n_unanswered:,} of {len(scores):,} prompts got no answer on the scale, so they "
+                "have no score."
             )
         return findings
 
