@@ -4,6 +4,8 @@ import datetime
 
 from transformers import PreTrainedTokenizerBase
 
+from probing.models.abilities import Unfit
+from probing.models.served.thinking import is_thinking
 from stimuli import Cloze
 from stimuli.cloze import Passage
 
@@ -25,4 +27,9 @@ def rendered(tokenizer: PreTrainedTokenizerBase, message: str) -> str:
 
 def as_conversation(tokenizer: PreTrainedTokenizerBase, cloze: Cloze) -> Passage:
     prompt = rendered(tokenizer, cloze.context.strip())
+    if is_thinking(prompt.rpartition(cloze.context.strip())[2]):
+        raise Unfit(
+            f"{tokenizer.name_or_path} thinks before it answers, so its first token is no answer. "
+            "Put it on a server, where whole replies are read."
+        )
     return Passage(prompt + cloze.target, len(prompt), len(prompt) + len(cloze.target))
