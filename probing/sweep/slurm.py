@@ -1,6 +1,7 @@
 """Jobs as a Slurm array, through submitit."""
 
 import shutil
+import signal
 import subprocess
 import time
 from collections.abc import Iterator, Mapping, Sequence
@@ -8,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from probing.progress import say
-from probing.sweep.job import Job, Outcome
+from probing.sweep.job import Job, Outcome, Stopped
 from stimuli.errors import InputError, missing_extra
 
 try:
@@ -18,6 +19,7 @@ except ImportError:
 
 _FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 1.0, 30.0
 _REQUEUES_AT_TIME_LIMIT = 10
+_SQUEUE_FAILURES, _SQUEUE_SECONDS = 20, 60  # in a row, and for each answer
 
 
 class _Requeued(submitit.helpers.Checkpointable):
@@ -27,7 +29,23 @@ class _Requeued(submitit.helpers.Checkpointable):
         self.job = job
 
     def __call__(self, device: str | None) -> list[Outcome]:
+        _stop_unless_requeued()
         return self.job(device=device)
+
+
+def _stop_unless_requeued() -> None:
+    """submitit gives up by raising in its signal handler, which would cost only the run in hand."""
+    warning = signal.Signals[f"SIG{submitit.JobEnvironment.USR_SIG}"]
+    requeue: Any = signal.getsignal(warning)
+
+    def handle(*arguments: object) -> None:
+        try:
+            requeue(*arguments)
+        except submitit.core.utils.UncompletedJobError as error:
+            advice = "Its scores are saved, so the same command carries on. Give it more --time."
+            raise Stopped(f"{error} {advice}") from None
+
+    signal.signal(warning, handle)
 
 
 def run_on_slurm(
@@ -46,25 +64,47 @@ def run_on_slurm(
         raise InputError(f"Slurm refused the jobs: {str(error).strip()}") from None
     array = next(iter(pending)).job_id.partition("_")[0]
     say(f"Slurm has the sweep as job {array}, with logs in {logs}. It goes on if you stop waiting.")
-    pause = _FIRST_PAUSE_SECONDS
+    yield from _as_they_end(pending)
+
+
+def _as_they_end(pending: dict[Any, Job]) -> Iterator[list[Outcome]]:
+    pause, failures = _FIRST_PAUSE_SECONDS, 0
     while pending:
         time.sleep(pause)
         pause = min(1.2 * pause, _LONGEST_PAUSE_SECONDS)
-        queued = _queued()
-        for sent in [sent for sent in pending if queued is not None and sent.job_id not in queued]:
+        try:
+            queued, failures = _queued(), 0
+        except InputError as error:
+            queued = {sent.job_id for sent in pending if not sent.paths.result_pickle.exists()}
+            failures, cause = failures + 1, str(error)
+        for sent in [sent for sent in pending if sent.job_id not in queued]:
             yield _outcomes(sent, pending.pop(sent))
+        if failures == _SQUEUE_FAILURES:
+            break
+    for sent, job in pending.items():
+        yield job.failed(
+            f"squeue keeps failing ({cause}), so Slurm's job {sent.job_id} may still be running. "
+            "Once it has ended, the same command collects its results."
+        )
 
 
-def _queued() -> set[str] | None:
+def _queued() -> set[str]:
     """submitit would ask sacct, and wait for ever for a cancelled job where there is none."""
     words = ["squeue", "--me", "--all", "--array", "--noheader", "--format=%i"]
-    asked = subprocess.run(words, capture_output=True, text=True)
-    return None if asked.returncode else set(asked.stdout.split())
+    try:
+        asked = subprocess.run(words, capture_output=True, text=True, timeout=_SQUEUE_SECONDS)
+    except (OSError, subprocess.TimeoutExpired) as error:
+        raise InputError(str(error)) from None
+    if asked.returncode:
+        raise InputError(" ".join(asked.stderr.split()))
+    return set(asked.stdout.split())
 
 
 def _outcomes(sent: Any, job: Job) -> list[Outcome]:
+    fate = "was cancelled or died"
     if sent.paths.result_pickle.exists():
         status, result = submitit.core.utils.pickle_load(sent.paths.result_pickle)
         if status == "success":
             return list(result)
-    return job.failed(f"Slurm's job {sent.job_id} was cancelled or died: see {sent.paths.stderr}")
+        fate = f"failed with {result.strip().splitlines()[-1]}"
+    return job.failed(f"Slurm's job {sent.job_id} {fate}: see {sent.paths.stderr}")
