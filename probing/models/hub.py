@@ -1,19 +1,24 @@
 """Which commit a name on the hub means."""
 
+import json
 import logging
+import os
 from pathlib import Path
 
 from stimuli import InputError
 
+_CONFIG = "config.json"
+_CONNECT_SECONDS = 4
+
 
 def hub_commit(name: str, revision: str | None) -> str:
-    from huggingface_hub import errors, hf_hub_download
+    from huggingface_hub import errors
 
     retries = logging.getLogger("huggingface_hub.utils._http")  # a dozen lines when offline
     level = retries.level
     retries.setLevel(logging.ERROR)
     try:
-        return Path(hf_hub_download(name, "config.json", revision=revision)).parent.name
+        return _snapshot(name, revision).name
     except errors.GatedRepoError:
         cause = "it is gated. Accept its terms on huggingface.co, then run `hf auth login`."
     except errors.RevisionNotFoundError:
@@ -33,3 +38,44 @@ def hub_commit(name: str, revision: str | None) -> str:
         retries.setLevel(level)
     wanted = f"{name}@{revision}" if revision else name
     raise InputError(f"cannot get the model {wanted!r}: {cause}")
+
+
+def _snapshot(name: str, revision: str | None) -> Path:
+    """Offline, a branch means the snapshot in the hub cache's `refs`, so that must stay usable."""
+    from huggingface_hub import errors, hf_hub_download, try_to_load_from_cache
+
+    def download(revision: str | None) -> Path:
+        """It points `refs` at what it fetches, unless it is given a commit."""
+        return Path(hf_hub_download(name, _CONFIG, revision=revision)).parent
+
+    cached = try_to_load_from_cache(name, _CONFIG, revision=revision)
+    known = Path(cached).parent if isinstance(cached, str) else None
+    try:
+        commit = _latest_commit(name, revision)
+    except Exception as error:  # which library raises it depends on huggingface_hub's version
+        if not known and type(error).__name__ in ("ConnectError", "ConnectTimeout", "ProxyError"):
+            raise errors.LocalEntryNotFoundError(name) from None  # a download retries for 23 s
+        commit = None
+    if not known:
+        return download(revision)
+    if commit in (None, known.name):
+        return known
+    latest = download(commit)
+    return download(revision) if _has_weights(latest) or not _has_weights(known) else latest
+
+
+def _latest_commit(name: str, revision: str | None) -> str | None:
+    from huggingface_hub import get_hf_file_metadata, hf_hub_url
+
+    timeout = float(os.environ.get("HF_HUB_ETAG_TIMEOUT") or _CONNECT_SECONDS)
+    url = hf_hub_url(name, _CONFIG, revision=revision)
+    return get_hf_file_metadata(url, timeout=timeout).commit_hash
+
+
+def _has_weights(snapshot: Path) -> bool:
+    for whole in ("model.safetensors", "pytorch_model.bin"):
+        index = snapshot / f"{whole}.index.json"
+        files = json.loads(index.read_bytes())["weight_map"].values() if index.exists() else [whole]
+        if all((snapshot / file).exists() for file in files):
+            return True
+    return False
