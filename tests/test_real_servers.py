@@ -65,7 +65,7 @@ def test_an_echo_that_is_shifted_for_lack_of_a_start_token_is_refused(with_echo)
 def test_served_ratings_agree_with_local_ones(llama, documented):
     summary, items = documented("rate", llama)
     local = run(CHAT, "rate", norms=NORMS, most_typical="low")
-    assert "answers:top_logprobs" in summary["signature"]
+    assert "answers:top_logprobs-200" in summary["signature"]
     assert items["score"].tolist() == pytest.approx(local.items["score"].tolist(), abs=0.05)
     assert summary["scale_mass"] == pytest.approx(local.summary["scale_mass"], abs=0.01)
 

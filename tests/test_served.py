@@ -214,7 +214,8 @@ def test_of_files_only_gguf_is_left_to_the_server(mock):
 
 def test_ratings_come_from_top_logprobs(mock):
     result = rate(mock)
-    assert "answers:top_logprobs" in result.summary["signature"]
+    assert "answers:top_logprobs-20|" in result.summary["signature"]
+    assert result.scores["n_unseen"].tolist() == [5] * 4
     assert result.scores["score"].tolist() == pytest.approx([(7 * 0.4 + 0.2) / 0.6] * 4)
     assert result.summary["scale_mass"] == pytest.approx(0.6)
     assert len(mock.prompts("Item:")) == 4

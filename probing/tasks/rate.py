@@ -41,6 +41,8 @@ class OnAScale(Task):
         )
         mass = np.nan_to_num(total * np.exp(logprobs.max().to_numpy()))
         new = {"score": weighted / total, "scale_mass": mass}
+        if seen.isna().any():
+            new["n_unseen"] = seen.isna().groupby(scored["position"]).sum().to_numpy()
         return with_columns(stimuli, new | {"n_unknown": n_unknown(scored)})
 
     def analyse(self, scores: pd.DataFrame, seed: int) -> Findings:
@@ -50,6 +52,11 @@ class OnAScale(Task):
             findings.notes.append(
                 f"Only {mass:.1%} of the model's probability fell on the scale's answers, "
                 "so it mostly meant to say something else."
+            )
+        if "n_unseen" in scores:
+            findings.notes.append(
+                f"For {(scores['n_unseen'] > 0).sum():,} prompts, the server never showed some of "
+                "the scale's answers, which then count for nothing (see n_unseen)."
             )
         if n_unanswered := int(scores["score"].isna().sum()):
             findings.notes.append(

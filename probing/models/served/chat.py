@@ -19,13 +19,15 @@ _SAMPLES, _DRAWS = 10, 3
 _ANSWER_TOKENS, _THINKING_TOKENS = 16, 2048
 _LEAST_LOGPROB = -700  # below it, a probability is zero
 _TRIAL = "What is two plus two? Reply with one digit and nothing else."
-_LOGPROBS = {"logprobs": True, "top_logprobs": 20}  # the most that the API allows
 # A server may reject any of these. Each list begins with what is preferred.
+_CANDIDATES = {200: 21, 20: 2, 5: 2}  # how many to ask for, and how many show that it was heeded
 _NO_THINKING: list[dict[str, Any]] = [{"chat_template_kwargs": {"enable_thinking": False}}, {}]
 _PLAIN_SAMPLING: list[dict[str, Any]] = [{"temperature": 1, "top_p": 1}, {"temperature": 1}, {}]
 
 
 class ChatEngine(ServedEngine, Chat):
+    _n_candidates: int
+
     def facts(self) -> Facts:
         return Facts("causal", family="served")
 
@@ -69,7 +71,8 @@ class ChatEngine(ServedEngine, Chat):
     def _first_token(self, text: str) -> ChatCompletion:
         """Some servers list nothing if they happen to draw the end token, or part of a letter."""
         for _ in range(_DRAWS):
-            if _candidates(reply := self._ask(text, 1, **_LOGPROBS)):
+            reply = self._ask(text, 1, logprobs=True, top_logprobs=self._n_candidates)
+            if _candidates(reply):
                 break
         return reply
 
@@ -83,7 +86,7 @@ class ChatEngine(ServedEngine, Chat):
         self._thinks = _shows_thought(reply) or self._thinks_unmarked(reply)
         self._sampled = self._thinks or not self._lists_candidates()
         if not self._sampled:
-            return {"answers": "top_logprobs"}
+            return {"answers": f"top_logprobs-{self._n_candidates}"}
         return {"answers": f"{_SAMPLES}-samples" + "-after-thinking" * self._thinks}
 
     def _first_reply(self) -> ChatCompletion:
@@ -110,11 +113,13 @@ class ChatEngine(ServedEngine, Chat):
         return False
 
     def _lists_candidates(self) -> bool:
-        try:
-            reply = self._first_token(_TRIAL)
-        except Rejected:
-            return False
-        return len(_candidates(reply)) > 1 and not _shows_thought(reply)
+        """OpenAI's 20 can miss answers that a small model gives weight to, so more are tried."""
+        for asked, least in _CANDIDATES.items():
+            self._n_candidates = asked
+            with contextlib.suppress(Rejected):
+                if len(_candidates(reply := self._first_token(_TRIAL))) >= least:
+                    return not _shows_thought(reply)
+        return False
 
 
 def _candidates(reply: ChatCompletion) -> Candidates:

@@ -70,7 +70,7 @@ class ServedEngine(Clozes):
             else:
                 missing.append(prompt)
         if missing:
-            say(f"Sending {len(missing):,} requests to {self.address}.")
+            say(f"Sending {len(missing):,} request{'s' * (len(missing) > 1)} to {self.address}.")
             # In this order, a server can reuse the start that texts share.
             missing.sort(key=lambda prompt: prompt.text)
             yield from _concurrently(self._read_and_save, missing, self._at_once)
