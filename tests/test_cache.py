@@ -64,7 +64,10 @@ def test_other_settings_never_get_old_scores(tiny_masked, scored, monkeypatch):
 
 
 def test_another_commit_never_gets_old_scores(monkeypatch):
-    monkeypatch.setattr(checkpoint, "_hub_commit", lambda _name, revision: f"commit-of-{revision}")
+    monkeypatch.setattr(checkpoint, "hub_snapshot", lambda _name, revision: Path(revision))
+    for snapshot in map(Path, ("one", "two")):
+        snapshot.mkdir()
+        (snapshot / "config.json").touch()
     one, same, other = (
         load_scorer(name, revision=revision).model.settings(Clozes).cache_key("")
         for name, revision in (("a/b@one", None), ("a/b", "one"), ("a/b@two", None))

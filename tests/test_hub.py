@@ -6,12 +6,14 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from huggingface_hub import constants, hf_hub_download
+from huggingface_hub import constants, hf_api, hf_hub_download
 
-from probing.models.hub import hub_commit
-from stimuli import InputError
+from probing import load_scorer
+from probing.models.hub import hub_snapshot
+from stimuli import Cloze, InputError
 from tests.cluster import free_port
 from tests.mock_server import QuietHandler, listening
+from tests.tiny import adapted, save_tiny
 
 NAME, OLD, NEW = "some/model", "a" * 40, "b" * 40
 INDEX = b'{"weight_map": {"a": "1.safetensors", "b": "2.safetensors"}}'
@@ -24,6 +26,7 @@ def point_at(monkeypatch):
 
     def point(address):
         monkeypatch.setattr(constants, "ENDPOINT", address)
+        monkeypatch.setattr(hf_api.api, "endpoint", address)
         monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", address + files)
 
     return point
@@ -51,9 +54,9 @@ def hub(point_at):
 def test_offline_a_name_means_the_newest_snapshot_that_has_its_weights(hub, point_at):
     def online_and_offline():
         point_at(hub.address)
-        online = hub_commit(NAME, None)
+        online = hub_snapshot(NAME, None).name
         point_at(f"http://127.0.0.1:{free_port()}")
-        offline = hub_commit(NAME, None)
+        offline = hub_snapshot(NAME, None).name
         point_at(hub.address)
         return online, offline
 
@@ -71,5 +74,27 @@ def test_with_no_network_an_absent_model_is_not_waited_for(point_at, monkeypatch
     pauses = []
     monkeypatch.setattr(time, "sleep", pauses.append)
     with pytest.raises(InputError, match="has not been downloaded"):
-        hub_commit(NAME, None)
+        hub_snapshot(NAME, None)
     assert not pauses
+
+
+def test_an_adapter_on_the_hub_scores_as_its_folder_does(point_at):
+    adapted(save_tiny("llama", Path("base").resolve())).save_pretrained("adapter")
+
+    class Handler(QuietHandler):
+        def do_GET(self):
+            file, headers = Path("adapter", self.path.rpartition("/")[2]), {"X-Repo-Commit": OLD}
+            if not file.is_file():
+                return self.send(404, b"", headers | {"X-Error-Code": "EntryNotFound"})
+            etag = hashlib.sha256(content := file.read_bytes()).hexdigest()
+            return self.send(200, content, headers | {"ETag": etag})
+
+        do_HEAD = do_GET
+
+    def score(model):
+        return load_scorer(model).score([Cloze("A robin is a", "bird")])["logprob"].item()
+
+    with listening(Handler) as address:
+        point_at(address)
+        assert score(NAME) == score(f"{NAME}@{OLD}") == pytest.approx(score("adapter"))
+    assert score("adapter") != pytest.approx(score("base"))

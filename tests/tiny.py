@@ -3,6 +3,7 @@
 import copy
 import functools
 
+import peft
 import torch
 import transformers
 
@@ -103,3 +104,11 @@ def plain_score(model, tokenizer, cloze, pll=None):
                 masked[later] = tokenizer.mask_token_id
         total += model(torch.tensor([masked])).logits[0, place].log_softmax(-1)[ids[place]].item()
     return total
+
+
+def adapted(base, seed=0, **options):
+    torch.manual_seed(seed)
+    options = {"target_modules": ["q_proj", "down_proj"], "init_lora_weights": False} | options
+    return peft.get_peft_model(
+        transformers.AutoModelForCausalLM.from_pretrained(base), peft.LoraConfig(**options)
+    )

@@ -7,11 +7,10 @@ from typing import NamedTuple
 
 from probing.folders import checksum
 from probing.models.cache import remembered
-from probing.models.hub import hub_commit as _hub_commit
+from probing.models.hub import ADAPTER_CONFIG, CONFIG, hub_snapshot
 from probing.settings import digest
 from stimuli import InputError
 
-_ADAPTER = "adapter_config.json"
 _COMMIT = re.compile("[0-9a-f]{40}")
 _REHASH_BELOW_BYTES = 50_000_000
 _MODEL_FILES = {
@@ -44,16 +43,13 @@ def find_checkpoint(name: str, revision: str | None, cache: bool = True) -> Chec
         revision = named or revision
         if name.startswith((".", "/", "~")):
             raise InputError(f"{name}: there is no such file or folder")
-        commit = (
-            revision if revision and _COMMIT.fullmatch(revision) else _hub_commit(name, revision)
-        )
-        return Checkpoint(f"{name}@{revision}" if revision else name, name, commit, commit)
+        return _on_the_hub(name, revision, cache)
     if revision:
         raise InputError(f"{name} is on this machine, and only hub models have revisions")
     if path.is_file():
         states = _states([path])
         return Checkpoint(name, str(path), _file_hash(path, cache), None, states)
-    if not any((path / file).is_file() for file in ("config.json", _ADAPTER)):
+    if not any((path / file).is_file() for file in (CONFIG, ADAPTER_CONFIG)):
         raise InputError(f"the folder {name} has no config.json, so it is not a transformers model")
     inside = [*path.iterdir(), *path.glob("[0-9]_*/*")]  # with sentence-transformers' modules
     files = sorted(file for file in inside if file.suffix in _MODEL_FILES and file.is_file())
@@ -62,12 +58,25 @@ def find_checkpoint(name: str, revision: str | None, cache: bool = True) -> Chec
         {file.relative_to(path).as_posix(): _file_hash(file, cache) for file in files}
     )
     found = Checkpoint(name, str(path), identity, None, states)
-    return found if (path / "config.json").is_file() else _on_its_base(found, path, cache)
+    return found if (path / CONFIG).is_file() else _on_its_base(found, path, cache)
+
+
+def _on_the_hub(name: str, revision: str | None, cache: bool) -> Checkpoint:
+    def is_model() -> bool:
+        return (hub_snapshot(name, revision) / CONFIG).exists()
+
+    written = f"{name}@{revision}" if revision else name
+    # A commit never changes, so the hub, whose library is slow to import, is asked only once.
+    if cache and revision and _COMMIT.fullmatch(revision) and remembered(digest(written), is_model):
+        return Checkpoint(written, name, revision, revision)
+    snapshot = hub_snapshot(name, revision)
+    found = Checkpoint(written, name, snapshot.name, snapshot.name)
+    return found if (snapshot / CONFIG).exists() else _on_its_base(found, snapshot, cache)
 
 
 def _on_its_base(adapter: Checkpoint, folder: Path, cache: bool) -> Checkpoint:
     try:
-        config = json.loads((folder / _ADAPTER).read_bytes())
+        config = json.loads((folder / ADAPTER_CONFIG).read_bytes())
         base = find_checkpoint(
             config["base_model_name_or_path"] or "", config.get("revision"), cache
         )
