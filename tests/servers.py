@@ -10,7 +10,6 @@ from urllib.request import urlopen
 
 import pytest
 import transformers
-from huggingface_hub import hf_hub_download
 from safetensors.torch import load_file
 
 from tests.cluster import free_port, wait_for
@@ -26,7 +25,7 @@ def program(name):
     return _PREFIX / "bin" / name
 
 
-def write_gguf(name, path):
+def write_gguf(name, path, rope_freqs=None):
     gguf = pytest.importorskip("gguf")
     config = transformers.AutoConfig.from_pretrained(name)
     writer = gguf.GGUFWriter(path, "llama")
@@ -40,11 +39,13 @@ def write_gguf(name, path):
     writer.add_rope_freq_base(config.rope_parameters["rope_theta"])
     _add_tokenizer(writer, transformers.AutoTokenizer.from_pretrained(name), gguf.TokenType)
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config.num_hidden_layers)
-    for key, weight in load_file(hf_hub_download(name, "model.safetensors")).items():
+    for key, weight in load_file(transformers.utils.cached_file(name, "model.safetensors")).items():
         if "q_proj" in key or "k_proj" in key:  # llama.cpp rotates neighbours, not halves
             halves = weight.reshape(-1, 2, config.head_dim // 2, config.hidden_size)
             weight = halves.transpose(1, 2).reshape(weight.shape)
         writer.add_tensor(names.get_name(key, try_suffixes=[".weight"]), weight.float().numpy())
+    if rope_freqs is not None:
+        writer.add_tensor("rope_freqs.weight", rope_freqs)
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
     writer.write_tensors_to_file()

@@ -1,4 +1,4 @@
-"""Adapters, encoder-decoders, and models that are large for the machine."""
+"""Adapters, GGUF files, encoder-decoders, and models that are large for the machine."""
 
 import json
 from pathlib import Path
@@ -14,21 +14,14 @@ from probing.models.transformer import encoder, loading, memory
 from probing.models.transformer.fast.head import Head
 from stimuli import Cloze, InputError, load_norms
 from tests.books import books
-from tests.tiny import plain_score, save_tiny, tiny
+from tests.servers import BASE, write_gguf
+from tests.tiny import adapted, plain_score, save_tiny, tiny
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 CLOZES = [
     Cloze("A robin is a", "bird", "."),
     Cloze("A cello is a", "musical instrument", "to play."),
 ]
-
-
-def adapted(base, seed=0, **options):
-    torch.manual_seed(seed)
-    options = {"target_modules": ["q_proj", "down_proj"], "init_lora_weights": False} | options
-    return peft.get_peft_model(
-        transformers.AutoModelForCausalLM.from_pretrained(base), peft.LoraConfig(**options)
-    )
 
 
 @pytest.mark.parametrize("options", [{}, {"use_dora": True, "task_type": "CAUSAL_LM"}])
@@ -181,3 +174,23 @@ def test_a_classifier_goes_on_in_parts_after_running_out_of_memory(monkeypatch):
     assert train_classifier(table, "parts", **options)["losses"] == pytest.approx(
         expected["losses"], abs=2e-3
     )
+
+
+@pytest.mark.parametrize("is_stretched", [False, True])
+def test_a_gguf_file_scores_as_the_model_that_it_was_made_from(is_stretched):
+    tokenizer = transformers.AutoTokenizer.from_pretrained(BASE)
+    sizes = {"hidden_size": 32, "intermediate_size": 64, "num_attention_heads": 4, "head_dim": 8}
+    config = transformers.AutoConfig.from_pretrained(
+        BASE, **sizes, num_key_value_heads=2, num_hidden_layers=2, initializer_range=0.5
+    )
+    torch.manual_seed(0)
+    model = transformers.LlamaForCausalLM(config).eval()
+    model.save_pretrained("model")
+    tokenizer.save_pretrained("model")
+    factors = torch.tensor([8.0, 4.0, 1.0, 1.0])  # as Llama 3.1's files have
+    write_gguf("model", "model.gguf", factors.numpy() if is_stretched else None)
+    if is_stretched:
+        model.model.rotary_emb.inv_freq /= factors
+    expected = [plain_score(model, tokenizer, cloze) for cloze in CLOZES]
+    scores = load_scorer("model.gguf").score(CLOZES)["logprob"]
+    assert scores.tolist() == pytest.approx(expected, abs=1e-3)
