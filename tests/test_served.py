@@ -21,7 +21,7 @@ from probing.sweep.sweep import run_sweep
 from stimuli import Cloze, InputError
 from tests.cluster import free_port, wait_for
 from tests.mock_server import BOS, logprob, mock_server, tokens_of
-from tests.tiny import save_tiny, tokenizer_of
+from tests.tiny import save_tiny, tiny, tokenizer_of
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 KEY = "sk-0f1e2d3c4b5a"
@@ -299,6 +299,17 @@ def test_a_local_model_is_not_read_among_its_thoughts(closing):
     else:
         with pytest.raises(Unfit, match="thinks before it answers"):
             scorer.score(clozes, chat=True)
+
+
+def test_a_local_model_that_opens_its_own_thoughts_is_refused():
+    tokenizer = tokenizer_of.__wrapped__("distilgpt2")
+    tokenizer.add_tokens("<think>")
+    tokenizer.chat_template = "{{ messages[0].content }}\nReply:"
+    model, _ = tiny("gpt2", tokenizer)
+    model.transformer.ln_f.weight.data.zero_()
+    model.transformer.ln_f.bias.data = 100 * model.lm_head.weight.data[-1]
+    with pytest.raises(Unfit, match="thinks before it answers"):
+        load_scorer(model, tokenizer=tokenizer).score(RATINGS, chat=True)
 
 
 @pytest.mark.parametrize("fault", [429, 500, "drop", "cut"])

@@ -25,11 +25,15 @@ def rendered(tokenizer: PreTrainedTokenizerBase, message: str) -> str:
     return prompt
 
 
+def thinks_first(name: str) -> Unfit:
+    return Unfit(
+        f"{name} thinks before it answers, so its first token is no answer. "
+        "Put it on a server, where whole replies are read."
+    )
+
+
 def as_conversation(tokenizer: PreTrainedTokenizerBase, cloze: Cloze) -> Passage:
     prompt = rendered(tokenizer, cloze.context.strip())
     if is_thinking(prompt.rpartition(cloze.context.strip())[2]):
-        raise Unfit(
-            f"{tokenizer.name_or_path} thinks before it answers, so its first token is no answer. "
-            "Put it on a server, where whole replies are read."
-        )
+        raise thinks_first(tokenizer.name_or_path)
     return Passage(prompt + cloze.target, len(prompt), len(prompt) + len(cloze.target))

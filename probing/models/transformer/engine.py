@@ -1,16 +1,20 @@
 """What the engines for transformers models share."""
 
 import abc
+import contextlib
+import math
 from collections.abc import Iterator, Sequence
 from typing import Self
 
 import numpy as np
 
 from probing.models.abilities import Chat, Facts, Piece, Rule, Score, Unfit, WholeWords
+from probing.models.transformer.chat import thinks_first
 from probing.models.transformer.cloze_tokens import ClozeTokenizer, Encoded
 from probing.models.transformer.language_model import LanguageModel
 from probing.models.transformer.precision import full_float32
 from stimuli import Cloze
+from stimuli.errors import ClozeError
 
 
 class TransformerEngine(WholeWords, Chat):
@@ -48,6 +52,10 @@ class TransformerEngine(WholeWords, Chat):
     def for_chat(self) -> Self:
         if not self._chats:
             raise Unfit(f"{self.model.name} has no chat template. Use an instruction-tuned model.")
+        with contextlib.suppress(ClozeError):  # its tokenizer cannot spell the mark
+            [scored] = self.score([Cloze("What is two plus two?", "<think>")], Rule(chat=True))
+            if scored[0].logprob > math.log(0.5):
+                raise thinks_first(self.model.name)
         return self
 
     def spell(self, words: Sequence[str]) -> list[Score]:
