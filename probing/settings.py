@@ -34,7 +34,7 @@ class Signed:
     @property
     def signature(self) -> str:
         shown = self.applying()
-        if "revision" in shown:
+        if "revision" in shown and "server" not in shown:  # a server's is a name, not a hash
             shown["revision"] = shown["revision"][:12]
         return "|".join(f"{name}:{value}" for name, value in shown.items())
 

@@ -70,14 +70,14 @@ def _own_folders() -> list[Path]:
 def _own_files(folder: Path) -> list[Path]:
     if folder.name.startswith("training-"):
         return [file for file in folder.glob("*") if _OWN_NAME.fullmatch(file.name)]
-    return [folder / name for name, _ in _sound_pieces(folder, set())]
+    return [folder / name for name, _ in sound_pieces(folder, set())]
 
 
 def _hash(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()[:32]
 
 
-def _write_piece(folder: Path, content: bytes) -> str:
+def write_piece(folder: Path, content: bytes) -> str:
     name = _hash(content)
     try:
         with drafted(folder / name) as draft:
@@ -90,7 +90,7 @@ def _write_piece(folder: Path, content: bytes) -> str:
     return name
 
 
-def _sound_pieces(folder: Path, skip: set[str]) -> Iterator[tuple[str, bytes]]:
+def sound_pieces(folder: Path, skip: set[str]) -> Iterator[tuple[str, bytes]]:
     for piece in sorted(folder.glob("*")):
         if piece.name in skip or not _OWN_NAME.fullmatch(piece.name):
             continue
@@ -105,10 +105,10 @@ def _sound_pieces(folder: Path, skip: set[str]) -> Iterator[tuple[str, bytes]]:
 def remembered(key: str, compute: Callable[[], Any]) -> Any:
     """A small JSON value, computed once."""
     folder = scores_folder() / key
-    for _, content in _sound_pieces(folder, set()):
+    for _, content in sound_pieces(folder, set()):
         return json.loads(content)
     value = compute()
-    _write_piece(folder, json.dumps(value).encode())
+    write_piece(folder, json.dumps(value).encode())
     return value
 
 
@@ -157,17 +157,17 @@ class ScoreCache:
 
     def _add(self, records: np.ndarray) -> None:
         if self._folder and len(records):
-            _write_piece(self._folder, records.tobytes())
+            write_piece(self._folder, records.tobytes())
 
     def _refresh(self, folder: Path) -> None:
-        new = dict(_sound_pieces(folder, self._seen))
+        new = dict(sound_pieces(folder, self._seen))
         if not new:
             return
         records = np.concatenate([self._records, np.frombuffer(b"".join(new.values()), RECORD)])
         self._records = records[np.unique(records["key"], return_index=True)[1]]
         self._seen |= new.keys()
         if len(self._seen) > _MERGE_ABOVE_PIECES:
-            merged = _write_piece(folder, self._records.tobytes())
+            merged = write_piece(folder, self._records.tobytes())
             for name in self._seen - {merged}:
                 (folder / name).unlink(missing_ok=True)
             self._seen = {merged}

@@ -53,7 +53,9 @@ def rank(
     norms.attrs["source"] = "the items"
     options = StudyOptions(norms=norms, encoder=encoder or _as_of_today(ENCODER, cache))
     stimuli = stimulus_set(task.generator, options)
-    opened = open_model(_as_of_today(MODEL, cache) if model is None else model, model_options)
+    if model is None:
+        model = MODEL if server else _as_of_today(MODEL, cache)
+    opened = open_model(model, model_options)
     rule = task.rule(options, opened.facts(Clozes).masks)
     scores = task.score(stimuli.table, Participant(opened, Clozes, rule, stimuli.language), options)
     if len(unknown := scores.loc[scores["n_unknown"] > 0, "item"].unique()):

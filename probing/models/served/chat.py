@@ -29,7 +29,7 @@ class ChatEngine(ServedEngine, Chat):
     _n_candidates: int
 
     def facts(self) -> Facts:
-        return Facts("causal", family="served")
+        return Facts("causal", family="served", chats=True)
 
     def spell(self, words: Sequence[str]) -> list[Score]:
         """A chat does not show its tokens."""

@@ -4,7 +4,7 @@ import json
 import threading
 from typing import Any
 
-from probing.models.cache import _sound_pieces, _write_piece, scores_folder
+from probing.models.cache import scores_folder, sound_pieces, write_piece
 
 _MERGE_AT_PIECES = 200
 
@@ -18,19 +18,19 @@ class ReplyCache:
         self._unmerged: dict[str, dict[str, Any]] = {}  # by the name of their piece
 
     def saved(self) -> dict[str, Any]:
-        pieces = _sound_pieces(self._folder, set()) if self._folder else ()
+        pieces = sound_pieces(self._folder, set()) if self._folder else ()
         return {key: read for _, piece in pieces for key, read in json.loads(piece).items()}
 
     def add(self, key: str, read: Any) -> None:
         if not self._folder:
             return
         with self._lock:
-            self._unmerged[_write_piece(self._folder, _encoded({key: read}))] = {key: read}
+            self._unmerged[write_piece(self._folder, _encoded({key: read}))] = {key: read}
             if len(self._unmerged) >= _MERGE_AT_PIECES:
                 merged = {
                     key: one for piece in self._unmerged.values() for key, one in piece.items()
                 }
-                _write_piece(self._folder, _encoded(merged))
+                write_piece(self._folder, _encoded(merged))
                 for name in self._unmerged:
                     (self._folder / name).unlink(missing_ok=True)
                 self._unmerged.clear()
