@@ -223,5 +223,5 @@ def test_a_sweep_reports_the_phenomena_beside_peoples_and_gpt4s(tiny_causal, tin
     follows = (pairs["stronger_score"] > pairs["weaker_score"]).groupby(pairs["phenomenon"]).mean()
     assert outcomes[2].summary["phenomena"]["model"] == pytest.approx(follows.to_dict(), abs=0.03)
     page = write_report("results").read_text()
-    assert page.count("<th>GPT-4</th>") == 2
+    assert page.count(">GPT-4</th>") == 2
     assert len(list(Path("results").rglob("*_phenomena.png"))) == 2

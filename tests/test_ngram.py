@@ -105,8 +105,9 @@ def test_a_model_that_is_cut_short_gets_a_message(wikipedia):
 def test_verification_reports_the_window_and_the_unknown_words(wikipedia, reference):
     result = run(wikipedia, "tsv", stimuli=reference / "misra2021/tsv_stimuli.csv")
     furniture = result.items.query("category == 'furniture'")
-    assert furniture["outside_window"].sum() == 59
-    assert furniture.query("outside_window == 1")["score"].nunique() == 1
+    assert furniture["outside_window"].sum() == 60
+    assert furniture["score"].isna().all()
+    assert result.summary["n_compared"] == 565 - result.items["outside_window"].sum()
     assert result.items.query("category == 'bird'")["outside_window"].sum() == 0
     files = corpus_files([reference / name for name in CORPUS])
     text = "".join(block for file in files for block in blocks_of(file, "text", None))
