@@ -74,7 +74,12 @@ def _book_files(_request):
     vectors.to_csv("glove.txt", sep=" ", header=False)
 
 
+def _arguments_file(_request):
+    Path("my-arguments.csv").write_text(blocks("arguments.md", "csv")[0])
+
+
 INPUTS = {
+    "arguments.md": _arguments_file,
     "classifier.md": _book_files,
     "minicons.md": _cloze_file,
     "ngram.md": _corpora,
