@@ -13,7 +13,7 @@ from stimuli.experiments.lists import as_conditions, with_lists
 from stimuli.experiments.sentences import with_sentences
 from stimuli.generator import Generator
 from stimuli.generators import built_in_generators
-from stimuli.stimulus_set import LANGUAGE, generated, has_clozes, norms_and_templates, stimulus_set
+from stimuli.stimulus_set import LANGUAGE, generated, norms_and_templates, stimulus_set
 from stimuli.tables import Source
 
 
@@ -39,7 +39,7 @@ def make_stimuli(
     false_sentences: bool = False,
     lists: int | None = None,
 ) -> pd.DataFrame:
-    """A task's stimuli, a row each. Those with a target also have the whole `sentence`.
+    """A task's stimuli, a row each. Those that are sentences also have the whole `sentence`.
 
     Args:
         task: The name of a built-in task, or the generator of your own.
@@ -78,7 +78,7 @@ def make_stimuli(
         table = with_false_sentences(table, inputs[0].table, inputs[1], design)
         if LANGUAGE in table:
             table[LANGUAGE] = made.language
-    if has_clozes(generator):
+    if generator.has_sentences:
         table = with_sentences(table, separator)
     if lists is not None:
         table = as_conditions(table, [*generator.unit.columns, *generator.columns], seed)

@@ -29,6 +29,11 @@ class Generator(abc.ABC):
         return [*self.required, *self.optional]
 
     @property
+    def has_sentences(self) -> bool:
+        """Whether each stimulus is a sentence that people could be shown."""
+        return {"context", "target"} <= set(self.required)
+
+    @property
     def all_options(self) -> list[str]:
         return [self.reads, *self.options]
 

@@ -48,10 +48,6 @@ def stimulus_set(generator: Generator, design: Design) -> StimulusSet:
     return _read(design.stimuli, generator, design)
 
 
-def has_clozes(generator: Generator) -> bool:
-    return {"context", "target"} <= set(generator.required)
-
-
 def norms_and_templates(generator: Generator, design: Design) -> tuple[Norms, Templates]:
     """The whole norms, whichever categories are asked for."""
     norms = generator.read_norms(design)
@@ -81,7 +77,7 @@ def _read(source: Source, generator: Generator, design: Design) -> StimulusSet:
             raise InputError(f"--stimuli takes the place of --{option}")
     if design.raters:
         raise InputError("--raters is for --norms. A stimulus file has one rating an item.")
-    unit, for_people = generator.unit, [SENTENCE, IS_TRUE] * has_clozes(generator)
+    unit, for_people = generator.unit, [SENTENCE, IS_TRUE] * generator.has_sentences
     optional = ["rating", "typicality", *generator.optional, *for_people]
     table = read_rows(source, unit, generator.required, optional, design)
     if for_people:

@@ -21,6 +21,10 @@ class Probes(SentencesInRoles):
     optional_roles = ANSWERS
     template_keys = dict.fromkeys(SENTENCES, list[str]) | dict.fromkeys(("question", *ANSWERS), str)
 
+    @property
+    def has_sentences(self) -> bool:
+        return False
+
     def generate(self, norms: pd.DataFrame, templates: Templates, design: Design) -> pd.DataFrame:
         lexicon = dataclasses.replace(templates.lexicon, reads_items_alone=True)
         rows = [
