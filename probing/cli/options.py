@@ -57,7 +57,10 @@ TASK_HELP = " ".join(f"{name}: {what}." for name, (_, what) in known_tasks().ite
 fine_tune = click.option("--fine-tune", is_flag=True, help="For bridge: train the encoder too.")
 task = click.option("--task", required=True, type=click.Choice(list(known_tasks())), help=TASK_HELP)
 model = click.option(
-    "--model", required=True, help="A name on huggingface.co, a folder, a KenLM file, or frequency."
+    "--model",
+    required=True,
+    help="A model or adapter, on huggingface.co or in a folder. Or a file: GGUF, KenLM or word "
+    "vectors. Or frequency.",
 )
 out_file = click.option(
     "--out", required=True, metavar="FILE", help="A .csv, .tsv, .xlsx, .json, .jsonl or .parquet."
@@ -155,7 +158,7 @@ design_but_norms = together(
     click.option(
         "--quick",
         is_flag=True,
-        help="For cbi, one nonce word a frame: a fifth of the work. Else, the first frame.",
+        help="Only the first frame of each kind. For cbi, one nonce word a frame.",
     ),
     click.option(
         "--seed",

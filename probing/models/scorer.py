@@ -42,8 +42,8 @@ def load_scorer(
     """A scorer, which loads the model's weights when a score is missing from the cache.
 
     Args:
-        name: A hub name (or `name@revision`), a folder, a KenLM file or a loaded model. A loaded
-            model is copied as it stands now, and its scores are not cached.
+        name: A hub name (or `name@revision`), a folder, a GGUF or KenLM file, or a loaded model.
+            A loaded model is copied as it stands now, and its scores are not cached.
         device: cpu, mps, cuda or cuda:N. By default, the best there is.
         dtype: float32, or bfloat16 or float16, which are faster and move scores.
         revision: A hub model's branch, tag or commit.

@@ -61,8 +61,8 @@ def run(
     """Run a task on a model, and compare it with people. Notes are warnings.
 
     Args:
-        model: A hub name (or `name@revision`), a folder, a KenLM file, "frequency", a loaded
-            model or a scorer.
+        model: A hub name (or `name@revision`), a folder, a file (GGUF, KenLM or word vectors),
+            "frequency", a loaded model or a scorer.
         task: Its name, such as "tsv".
         out: Where the run folder goes. Without it, none is written.
         norms: The name of built-in norms, a file or a DataFrame. By default, rosch1975.
