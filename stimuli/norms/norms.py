@@ -9,6 +9,7 @@ from typing import Self
 
 import pandas as pd
 
+from stimuli.english.plurals import singular
 from stimuli.errors import InputError, source_of
 from stimuli.norms.catalogue import BuiltIn
 from stimuli.norms.unit import Unit
@@ -39,9 +40,11 @@ class Norms:
         if not categories:
             return self
         names = categories.split(",") if isinstance(categories, str) else categories
-        wanted, column = {name.strip().lower() for name in names}, self.unit.within[0]
-        present = self.table[column].str.lower()
-        if unknown := wanted - set(present):
+        column = self.unit.within[0]
+        spellings = {name: name.strip().lower() for name in (*self.table[column].unique(), *names)}
+        keys = {name: singular(spelling) for name, spelling in spellings.items()}
+        wanted, present = {keys[name] for name in names}, self.table[column].map(keys)
+        if unknown := [spellings[name] for name in names if keys[name] not in set(present)]:
             raise InputError(
                 f"{self.source} has no {column} {min(unknown)!r}. "
                 f"It has {', '.join(self.table[column].unique())}."
