@@ -6,12 +6,13 @@ from typing import NamedTuple
 import pandas as pd
 
 from stimuli.design import Design
-from stimuli.errors import refuse_first
+from stimuli.errors import InputError, refuse_first, source_of
 from stimuli.generator import Generator
 from stimuli.norms import ARGUMENT, Norms
 from stimuli.norms.arguments import (
     GENERAL,
     KINDS,
+    KINDS_ARE_GUESSED,
     names_in,
     read_arguments,
     without_quantifier,
@@ -33,6 +34,16 @@ class ArgumentGenerator(Generator):
 
     def read_norms(self, design: Design) -> Norms:
         return read_arguments(design)
+
+    def prepared(self, norms: pd.DataFrame, lexicon: Lexicon) -> pd.DataFrame:
+        if not lexicon.is_english and norms.attrs.get(KINDS_ARE_GUESSED):
+            raise InputError(
+                f"{source_of(norms)}: in another language than English, a column `kind` must say "
+                "of each argument whether it is general or specific"
+            )
+        names = norms[["category"]].assign(item=norms["premises"].map(names_in)).explode("item")
+        lexicon.prepare(names.drop_duplicates(), "write those, and give them as --stimuli")
+        return norms
 
     def for_pairs(
         self, pairs: pd.DataFrame, norms: pd.DataFrame, templates: Templates, design: Design

@@ -11,6 +11,7 @@ from stimuli.design import Design
 from stimuli.errors import InputError, refuse_first
 from stimuli.norms import ITEM, Norms, Unit
 from stimuli.norms.reading import DEFAULT_NORMS, read_norms
+from stimuli.nouns import Lexicon
 from stimuli.templates import Templates
 from stimuli.toml_files import read_toml
 
@@ -42,6 +43,10 @@ class Generator(abc.ABC):
             raise InputError(f"{self.name} needs --norms, with {', '.join(self.unit.keys)}")
         source = DEFAULT_NORMS if design.norms is None else design.norms
         return read_norms(source, self.unit, design)
+
+    def prepared(self, norms: pd.DataFrame, lexicon: Lexicon) -> pd.DataFrame:
+        """The whole norms, checked against the templates' language."""
+        return lexicon.prepare(norms) if self.unit == ITEM else norms
 
     def english_templates(self) -> Mapping[str, object]:
         path = Path(__file__).with_name("generators") / f"{self.name}.toml"

@@ -20,6 +20,7 @@ from stimuli.tables.cells import as_text, is_blank
 NOUN_TYPES = ("count", "mass", "plural", "proper")
 GUESSED = "guessed"  # the column that says why an item's forms are a guess
 _ITEMS_IN_NOTE = 10
+_ADD_NOUN_TYPES = f"add a column noun_type ({', '.join(NOUN_TYPES)})"
 
 
 @dataclass(frozen=True)
@@ -88,12 +89,12 @@ class Lexicon:
             given.setdefault("article", "a type of")
         return Category(key, _english_noun(given, given["noun_type"]))
 
-    def prepare(self, norms: pd.DataFrame) -> pd.DataFrame:
+    def prepare(self, norms: pd.DataFrame, if_meant: str = _ADD_NOUN_TYPES) -> pd.DataFrame:
         """Refuse norms in another language, and mark the items whose forms are guesses."""
         if not self.is_english:
             return norms
         read = self._read(norms)
-        _refuse_another_language(norms, read)
+        _refuse_another_language(norms, read, if_meant)
         doubts = pd.Series([item.doubt for item in read], norms.index, dtype=object)
         return with_columns(norms, {GUESSED: doubts}) if any(doubts) else norms
 
@@ -186,7 +187,7 @@ def _completed(forms: dict[str, Any]) -> dict[str, Any]:
     return {"article": "", **forms, "plural": forms.get("plural") or forms["name"]}
 
 
-def _refuse_another_language(norms: pd.DataFrame, read: list[_Item]) -> None:
+def _refuse_another_language(norms: pd.DataFrame, read: list[_Item], if_meant: str) -> None:
     telling = [pair for pair in zip(norms["item"], read, strict=True) if not pair[1].may_be_foreign]
     unknown = {name for name, item in telling if item.doubt == UNKNOWN}
     if found := foreign_language(unknown, len({name for name, _ in telling})):
@@ -196,5 +197,5 @@ def _refuse_another_language(norms: pd.DataFrame, read: list[_Item]) -> None:
             norms["item"].isin(names),
             f"{{item!r}} and many other items look like {language}, but the templates are English. "
             "Give templates in that language with --templates. If the items are meant for English "
-            f"sentences, add a column noun_type ({', '.join(NOUN_TYPES)}).",
+            f"sentences, {if_meant}.",
         )

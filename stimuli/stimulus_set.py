@@ -10,7 +10,7 @@ from stimuli.errors import InputError, refuse_first, source_of
 from stimuli.experiments.sentences import without_sentences
 from stimuli.generator import Generator
 from stimuli.generators import built_in_generators
-from stimuli.norms import ITEM, Norms, Unit
+from stimuli.norms import Norms, Unit
 from stimuli.norms.codes import refuse_undeclared
 from stimuli.norms.names import tidy_keys
 from stimuli.norms.ratings import (
@@ -56,9 +56,8 @@ def norms_and_templates(generator: Generator, design: Design) -> tuple[Norms, Te
     templates = load_templates(
         design.templates, generator.name, generator.english_templates(), keys
     )
-    if generator.unit == ITEM:
-        norms = dataclasses.replace(norms, table=templates.lexicon.prepare(norms.table.copy()))
-    return norms, templates
+    table = generator.prepared(norms.table.copy(), templates.lexicon)
+    return dataclasses.replace(norms, table=table), templates
 
 
 def generated(

@@ -175,6 +175,29 @@ def test_a_faulty_argument_is_refused_by_its_row(task, row, cause):
         make_stimuli(task, **own(f"{OWN}{row},bird,3\n"))
 
 
+def test_another_language_needs_its_templates_and_its_kinds():
+    names = "Amseln Eulen Tauben Enten Spatzen Schwalben Möwen Hühner Adler Störche Krähen Gänse"
+    arguments = pd.DataFrame(
+        {"premises": names.split(), "conclusion": "Alle Vögel", "category": "Vögel"}
+    )
+    with pytest.raises(InputError, match="look like German"):
+        make_stimuli("coverage", arguments=arguments)
+    Path("de.toml").write_text(
+        'language = "de"\n[coverage]\nframes = ["{item} ähneln [{other}]"]\nphrase = "{item}"'
+    )
+    with pytest.raises(InputError, match="a column `kind`"):
+        make_stimuli("coverage", arguments=arguments, templates="de.toml")
+    made = make_stimuli("coverage", arguments=arguments.assign(Kind="General"), templates="de.toml")
+    assert set(made["members"][0:1].item().split("; ")) == set(names.split())
+
+
+def test_a_category_is_chosen_in_the_singular_or_the_plural():
+    assert set(make_stimuli("coverage", categories="bird,Vehicles")["category"]) == {
+        "Birds",
+        "Vehicles",
+    }
+
+
 def test_items_and_arguments_are_not_taken_for_each_other():
     for task, options, cause in [
         ("coverage", {"norms": "rosch1975"}, "--norms is not for coverage"),

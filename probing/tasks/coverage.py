@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from probing.analysis.coverage import similarities, strength
-from probing.models.abilities import Rule
+from probing.models.abilities import Rule, Unfit
 from probing.models.model import Model
 from probing.settings import Settings
 from probing.tasks.argument_task import ArgumentTask
@@ -38,6 +38,8 @@ class Coverage(ArgumentTask):
     def score(
         self, stimuli: pd.DataFrame, participant: Participant, options: StudyOptions
     ) -> pd.DataFrame:
+        if participant.facts.order:  # its scores would be the encoder's alone
+            raise Unfit(f"{participant.model.name} is an n-gram, too short-sighted for coverage")
         scores, n_unknown = np.full(len(stimuli), np.nan), np.zeros(len(stimuli), int)
         for positions in _categories(stimuli):
             category = _Category(stimuli.iloc[positions])

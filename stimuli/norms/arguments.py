@@ -19,6 +19,7 @@ from stimuli.tables.cells import as_text, heading_key
 
 GENERAL, SPECIFIC = KINDS = "general", "specific"
 MOST_PREMISES = 50
+KINDS_ARE_GUESSED = "kinds_are_guessed"  # in a table's attrs: from the conclusions, as English
 
 _AS_WRITTEN = Unit(ARGUMENT.noun, ARGUMENT.names)  # the rest of its cell follows from these
 _QUANTIFIER = re.compile(r"(?i)(?:all(?: of)?(?: the)?|every|each|any)\s+(?=\S)")
@@ -68,6 +69,7 @@ def with_cells(table: pd.DataFrame) -> pd.DataFrame:
     table = table.assign(
         premises=premises.map("; ".join), kind=kinds, n_premises=premises.map(len).astype(str)
     )
+    table.attrs = table.attrs | {KINDS_ARE_GUESSED: kinds is told}
     first = [column for column in ARGUMENT.columns if column in table]
     return table[[*first, *table.columns.drop(first)]]
 
