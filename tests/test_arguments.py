@@ -136,6 +136,8 @@ def test_listed_members_are_covered_and_a_wider_category_needs_them(tiny_causal,
         run(tiny_causal, "coverage", **options)
     birds = ["owl", "wren", "duck", "robin", "swan"]
     members = pd.DataFrame({"item": [*birds, "dog"], "category": ["Birds"] * 5 + ["animal"]})
+    with pytest.raises(InputError, match="lists no member of 'bird'"):
+        run(tiny_causal, "coverage", **options, members=members[-1:])
     made = run(tiny_causal, "coverage", **options, members=members)
     table = made.tables["similarities"].pivot_table("similarity", "item", "other")
     scores, covered = (

@@ -123,10 +123,11 @@ def _listed_members(design: Design) -> dict[str, list[str]]:
 
 
 def _members(arguments: pd.DataFrame, listed: dict[str, list[str]]) -> dict[str, list[str]]:
-    if listed and listed.keys().isdisjoint(arguments["category"].map(name_key)):
-        raise InputError(
-            f"--members has none of the arguments' categories, but {', '.join(listed)}"
-        )
+    refuse_first(
+        arguments,
+        ~arguments["category"].map(name_key).isin(listed) & bool(listed),
+        "--members lists no member of {category!r}",
+    )
     return {
         str(category): listed.get(name_key(str(category))) or named_in(rows)
         for category, rows in arguments.groupby("category")
