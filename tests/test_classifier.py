@@ -145,10 +145,10 @@ def test_groups_and_copies_stay_on_one_side(groups, seed):
 
 
 def test_out_of_fold_scores_embed_each_text_once_and_ignore_their_own_label(encoder, monkeypatch):
-    seen, tokenize = [], Encoder.embed
+    seen, tokenize = [], Encoder.embed_windows
     monkeypatch.setattr(
         Encoder,
-        "embed",
+        "embed_windows",
         lambda self, tokens: seen.extend(tokens) or tokenize(self, tokens),
     )
     scored = score_out_of_fold(LABELLED, 3, model=encoder, frozen=True, concept="mystery")

@@ -252,7 +252,7 @@ def test_scoring_keeps_its_tensors_on_the_device(family, tuned, on_meta, monkeyp
 def test_a_training_step_keeps_its_tensors_on_the_device(tiny_masked, on_meta, monkeypatch):
     recipe, start = Recipe(model=tiny_masked), Linear(np.ones((2, 32)), np.ones(2))
     encoder = open_encoder(recipe, "cpu")
-    batch = fine_tuning.Batch(encoder.tokenize(["a robin", "a very big bird"])[0], np.eye(2))
+    batch = fine_tuning.Batch(encoder.tokenize(["a robin", "a very big bird"]), np.eye(2))
     monkeypatch.setattr(torch.Tensor, "isfinite", lambda _tensor: True)
     with on_meta:
         tuning = fine_tuning.FineTuning(encoder.to("meta"), start, recipe)

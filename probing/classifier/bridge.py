@@ -24,14 +24,11 @@ def held_out_taus(
     with workspace:
         logprobs, taus = out_of_fold(Fitter(encoder, workspace), examples, splits, recipe)
     own = examples.shares > 0
-    tokens, cut = encoder.tokenize(examples.texts)
+    tokens = encoder.plain_tokens(examples.texts)
     found = {
         "score": taus[own],
         "logprob": logprobs[own],
         "correct": (logprobs.argmax(axis=1) == own.argmax(axis=1)).astype(int),
-        "n_unknown": np.array(
-            [ids.tolist().count(encoder.tokenizer.unk_token_id) for ids in tokens]
-        ),
-        "was_cut": cut.astype(int),
+        "n_unknown": np.array([ids.count(encoder.tokenizer.unk_token_id) for ids, *_ in tokens]),
     }
     return {name: values[order.argsort()] for name, values in found.items()}

@@ -11,21 +11,20 @@ import pandas as pd
 from safetensors import SafetensorError
 from safetensors.numpy import load_file, save_file
 
-from probing.classifier.examples import Texts, fingerprints, read_texts
-from probing.classifier.fitter import TEXTS_AT_ONCE
+from probing.classifier.examples import fingerprints, read_texts
 from probing.classifier.linear import Linear
 from probing.classifier.measures import tau
 from probing.folders import moved_if_free, numbered, read_versioned, writable_folder, write_json
 from probing.models.checkpoint import Checkpoint
 from probing.models.model import ModelOptions
-from probing.models.transformer.encoder import TransformerEncoder
+from probing.models.transformer.encoder import Texts, TransformerEncoder, in_chunks
 from probing.models.transformer.loading import loading
 from probing.progress import tracked
 from stimuli import InputError
 from stimuli.drafts import scratch_in
 from stimuli.tables import Source, with_columns
 
-FORMAT = 1
+FORMAT = 2
 _DESCRIPTION, _HEAD, _ENCODER = "classifier.json", "head.safetensors", "encoder"
 
 
@@ -82,20 +81,25 @@ class Classifier:
 
     def score(self, texts: Texts) -> pd.DataFrame:
         """A row a text: `tau_<concept>` for each concept, `in_training` and `was_cut`."""
-        texts = [texts] if isinstance(texts, str) else list(texts)
-        for row, text in enumerate(texts, 1):
-            if not (isinstance(text, str) and text.strip()):
-                raise InputError(f"row {row}: the text is empty")
-        priors = self.summary["priors"]
-        logprobs, cut = np.empty((len(texts), len(priors))), np.empty(len(texts), bool)
-        parts = [
-            slice(first, first + TEXTS_AT_ONCE) for first in range(0, len(texts), TEXTS_AT_ONCE)
+        texts = _stripped(texts)
+        chunks = in_chunks(texts)
+        logprobs = [
+            self._linear.logprobs(self._encoder.embed(self._encoder.tokenize(chunk)))
+            for chunk in tracked(f"Scoring {len(texts):,} texts", chunks, list(map(len, chunks)))
         ]
-        for part in tracked(f"Scoring {len(texts):,} texts", parts, [1] * len(parts)):
-            tokens, cut[part] = self._encoder.tokenize([text.strip() for text in texts[part]])
-            logprobs[part] = self._linear.logprobs(self._encoder.embed(tokens))
-        taus = tau_table(tau(logprobs, np.array(list(priors.values()))), list(priors))
-        return taus.assign(in_training=np.isin(fingerprints(texts), self._seen), was_cut=cut)
+        priors = self.summary["priors"]
+        taus = tau(np.vstack([np.empty((0, len(priors))), *logprobs]), np.array([*priors.values()]))
+        return tau_table(taus, list(priors)).assign(
+            in_training=np.isin(fingerprints(texts), self._seen), was_cut=self._encoder.cuts(texts)
+        )
+
+
+def _stripped(texts: Texts) -> list[str]:
+    texts = [texts] if isinstance(texts, str) else list(texts)
+    for row, text in enumerate(texts, 1):
+        if not (isinstance(text, str) and text.strip()):
+            raise InputError(f"row {row}: the text is empty")
+    return [text.strip() for text in texts]
 
 
 def score_texts(

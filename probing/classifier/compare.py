@@ -64,7 +64,7 @@ def compare_classifiers(
     epochs: int = Recipe.epochs,
     learning_rate: float = Recipe.learning_rate,
     batch_size: int = Recipe.batch_size,
-    max_tokens: int = Recipe.max_tokens,
+    max_tokens: int | None = Recipe.max_tokens,
     validation: float = Recipe.validation,
     seed: int = 0,
     trust_remote_code: bool = False,
@@ -102,8 +102,8 @@ def compare_classifiers(
     vectors = read_glove(glove, binary.texts) if glove else None
     encoder = open_encoder(recipe, device)
     scores, losses = dict(_without_text(judged, concept)), {}
-    was_cut = encoder.tokenize(judged["text"].tolist())[1]
-    if (n_cut := encoder.tokenize(binary.texts)[1].sum()) or was_cut.any():
+    was_cut = encoder.cuts(judged["text"].tolist())
+    if (n_cut := encoder.cuts(binary.texts).sum()) or was_cut.any():
         warnings.warn(
             f"{n_cut:,} training texts and {was_cut.sum():,} rated ones (see was_cut) are cut at "
             f"{encoder.max_tokens} tokens for the encoder.",

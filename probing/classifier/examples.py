@@ -3,9 +3,9 @@
 import dataclasses
 import hashlib
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Self, TypeAlias
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -14,8 +14,6 @@ from scipy.sparse import coo_array, csgraph
 from probing.classifier.labels import labels_of, share_columns
 from stimuli.errors import InputError, refuse_first, source_of
 from stimuli.tables import Source, numbers, read_table
-
-Texts: TypeAlias = Sequence[str] | np.ndarray
 
 OTHER = "other"
 _ROUNDING = 0.02

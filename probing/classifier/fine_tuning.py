@@ -9,13 +9,14 @@ from typing import NamedTuple
 import numpy as np
 import torch
 from torch import nn
+from torch.utils.checkpoint import checkpoint
 
 from probing.classifier.linear import Linear
 from probing.classifier.measures import cross_entropy
 from probing.classifier.recipe import Recipe
 from probing.classifier.workspace import Workspace
 from probing.models.transformer.devices import fits_in_memory
-from probing.models.transformer.encoder import Encoder
+from probing.models.transformer.encoder import Encoder, Windows, window_weights
 from probing.models.transformer.linears import training_on_onednn
 from probing.progress import Progress
 from stimuli import InputError
@@ -26,7 +27,7 @@ _WARM_UP_SHARE = 0.1
 
 
 class Batch(NamedTuple):
-    tokens: Sequence[np.ndarray]
+    tokens: Sequence[Windows]
     shares: np.ndarray
 
 
@@ -95,7 +96,7 @@ class FineTuning:
         self._optimizer.param_groups[0]["lr"] = self._recipe.learning_rate * min(1, rising, falling)
         self._encoder.train()
         while not fits_in_memory(lambda: self._find_gradients(batch)):
-            if self._encoder.token_budget <= max(map(len, batch.tokens)):
+            if self._encoder.token_budget <= max(len(windows[0]) for windows in batch.tokens):
                 raise InputError(
                     "the device has too little memory for one text. Lower --max-tokens."
                 )
@@ -110,12 +111,35 @@ class FineTuning:
         self._optimizer.zero_grad(set_to_none=False)
         shares = torch.as_tensor(batch.shares, dtype=torch.float32, device=self._device)
         with self._seeded(), training_on_onednn(self._encoder):
-            for part in self._encoder.batches(batch.tokens):
-                with self._mixed_precision():
-                    vectors = self._encoder([batch.tokens[row] for row in part])
-                logits = nn.functional.linear(vectors, *self._head)
-                loss = nn.functional.cross_entropy(logits, shares[part], reduction="sum")
-                (loss / len(shares)).backward()
+            for rows, vectors in self._vectors(batch.tokens):
+                weight, bias = self._head
+                logits = torch.tensordot(vectors, weight, ([1], [-1])) + bias
+                logprobs = logits.log_softmax(-1).flatten(1)
+                (-(logprobs * shares[rows]).sum() / batch.shares.sum()).backward()
+
+    def _vectors(self, texts: Sequence[Windows]) -> Iterator[tuple[np.ndarray, torch.Tensor]]:
+        """A long text's windows are run again on the way back, so any length fits in memory."""
+        is_long = np.array([len(windows) > 1 for windows in texts])
+        short = np.flatnonzero(~is_long)
+        for part in self._encoder.batches([texts[row][0] for row in short]):
+            yield short[part], self._encoded([texts[row][0] for row in short[part]])
+
+        def weighted(windows: Windows, weights: torch.Tensor) -> torch.Tensor:
+            return weights[None] @ self._encoded(windows)
+
+        for row in np.flatnonzero(is_long):
+            weights = torch.as_tensor(window_weights(texts[row]), device=self._device)
+            parts = [
+                checkpoint(
+                    weighted, [texts[row][at] for at in part], weights[part], use_reentrant=False
+                )
+                for part in self._encoder.batches(texts[row])
+            ]
+            yield row[None], torch.stack(parts).sum(0)
+
+    def _encoded(self, windows: Windows) -> torch.Tensor:
+        with self._mixed_precision():
+            return self._encoder(windows)
 
     @contextlib.contextmanager
     def _seeded(self) -> Iterator[None]:

@@ -8,18 +8,17 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from probing.classifier.examples import Examples, Texts
+from probing.classifier.examples import Examples
 from probing.classifier.fine_tuning import Batch, FineTuning
 from probing.classifier.linear import Linear, best_fit
 from probing.classifier.recipe import Recipe
 from probing.classifier.workspace import Workspace
 from probing.models.checkpoint import find_checkpoint
 from probing.models.model import ModelOptions
-from probing.models.transformer.encoder import Encoder, TransformerEncoder
+from probing.models.transformer.encoder import Encoder, Texts, TransformerEncoder, in_chunks
 from probing.progress import tracked
 from probing.settings import digest
 
-TEXTS_AT_ONCE = 256
 _MOST_TEXTS_FOR_A_START = 8192
 
 
@@ -50,14 +49,11 @@ def workspace_for(encoder: Encoder, examples: Examples, recipe: Recipe) -> Works
 def embedded(encoder: Encoder, texts: Texts, workspace: Workspace | None = None) -> np.ndarray:
     """Give a workspace only for an encoder whose weights are still those of its identity."""
     workspace = workspace or Workspace()
-    chunks = [
-        list(texts[first : first + TEXTS_AT_ONCE]) for first in range(0, len(texts), TEXTS_AT_ONCE)
-    ]
-    vectors = []
+    chunks, vectors = in_chunks(texts), []
     for chunk in tracked(f"Reading {len(texts):,} texts", chunks, list(map(len, chunks))):
         key = digest(encoder.identity, chunk)
         if not (saved := workspace.load(key)):
-            saved = {"vectors": torch.tensor(encoder.embed(encoder.tokenize(chunk)[0]))}
+            saved = {"vectors": torch.tensor(encoder.embed(encoder.tokenize(chunk)))}
             workspace.save(key, saved)
         vectors.append(saved["vectors"].numpy())
     return np.vstack(vectors)
@@ -93,7 +89,7 @@ class Fitter:
         key = digest(
             own.identity, content_hash(training), content_hash(held), dataclasses.asdict(recipe)
         )
-        batches = (Batch(own.tokenize(part.texts)[0], part.shares) for part in (training, held))
+        batches = (Batch(own.tokenize(part.texts), part.shares) for part in (training, held))
         tuning = FineTuning(own, linear, recipe)
         return Fitted(
             own, tuning.run(next(batches), next(batches), self._workspace, key), tuning.losses

@@ -16,11 +16,14 @@ STRENGTHS = np.logspace(-4, 1, 11)  # scikit-learn's C, from the heaviest penalt
 
 
 class Linear(NamedTuple):
+    """`weight` is classes by dimensions, or a stack of those for concepts that overlap."""
+
     weight: np.ndarray
     bias: np.ndarray
 
     def logprobs(self, vectors: np.ndarray) -> np.ndarray:
-        return log_softmax(vectors.astype(float) @ self.weight.T + self.bias, axis=1)
+        logits = np.tensordot(vectors.astype(float), self.weight, (1, -1)) + self.bias
+        return log_softmax(logits, axis=-1).reshape(len(vectors), -1)
 
 
 def _fits(vectors: np.ndarray, shares: np.ndarray) -> Iterator[Linear]:

@@ -36,7 +36,7 @@ def score_out_of_fold(
     epochs: int = Recipe.epochs,
     learning_rate: float = Recipe.learning_rate,
     batch_size: int = Recipe.batch_size,
-    max_tokens: int = Recipe.max_tokens,
+    max_tokens: int | None = Recipe.max_tokens,
     validation: float = Recipe.validation,
     seed: int = 0,
     trust_remote_code: bool = False,
@@ -64,7 +64,7 @@ def score_out_of_fold(
     for number, (*_, scored) in enumerate(splits, 1):
         fold[scored] = number
     new = tau_table(taus, examples.concepts).assign(fold=fold).set_axis(rows.index)
-    new = new.reindex(table.index).assign(was_cut=encoder.tokenize(table["text"].tolist())[1])
+    new = new.reindex(table.index).assign(was_cut=encoder.cuts(table["text"].tolist()))
     scored = with_columns(table, {name: new[name].to_numpy() for name in new})
     scored.attrs |= beside_chance(logprobs, taus, examples.shares)
     return scored

@@ -21,7 +21,7 @@ class ClassifierSettings(Signed):
     epochs: int | None
     learning_rate: float | None
     batch_size: int | None
-    max_tokens: int
+    max_tokens: int | None
     validation: float
     seed: int
     texts: str
@@ -41,16 +41,16 @@ class Recipe:
     epochs: int = 2
     learning_rate: float = 2e-5
     batch_size: int = 64
-    max_tokens: int = 512
+    max_tokens: int | None = None
     validation: float = 0.1
     seed: int = 0
     trust_remote_code: bool = False
 
     def __post_init__(self) -> None:
-        if min(self.epochs, self.batch_size, self.max_tokens - 7) < 1 or self.learning_rate <= 0:
-            raise InputError(
-                "epochs, batch size and learning rate must be positive, and max tokens 8 or more"
-            )
+        if min(self.epochs, self.batch_size, self.learning_rate) <= 0:
+            raise InputError("epochs, batch size and learning rate must be positive")
+        if self.max_tokens is not None and self.max_tokens < 8:
+            raise InputError("--max-tokens is 8 or more")
         if not 0 < self.validation <= 0.5:
             raise InputError("--validation is a share above 0, and at most 0.5")
         for name in _FOR_FINE_TUNING if self.frozen else ():

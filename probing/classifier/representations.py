@@ -15,7 +15,6 @@ from baselines.glove import Glove
 from baselines.ngram.words import words_of
 from probing.classifier.examples import (
     Examples,
-    Texts,
     from_genres,
     from_labels,
     from_shares,
@@ -24,7 +23,7 @@ from probing.classifier.fitter import Fitter
 from probing.classifier.labels import share_columns
 from probing.classifier.recipe import Recipe
 from probing.classifier.workspace import Workspace
-from probing.models.transformer.encoder import Encoder
+from probing.models.transformer.encoder import Encoder, Texts, Windows
 
 _GLOVE_TUNING: dict[str, Any] = {"frozen": False, "epochs": 5, "learning_rate": 2e-3}
 
@@ -36,11 +35,11 @@ class GloveEncoder(Encoder):
         self.vectors = nn.Embedding.from_pretrained(torch.tensor(glove.vectors), freeze=False)
         self.identity = glove.checksum
 
-    def tokenize(self, texts: Texts) -> tuple[list[np.ndarray], np.ndarray]:
+    def tokenize(self, texts: Texts) -> list[Windows]:
         known = (
             [self._ids[word] for word in words_of(text) if word in self._ids] for text in texts
         )
-        return [np.array(ids, np.int32) for ids in known], np.zeros(len(texts), bool)
+        return [[np.array(ids, np.int32)] for ids in known]
 
     def token_vectors(self, ids: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
         return self.vectors(ids)

@@ -35,7 +35,7 @@ def train_classifier(
     epochs: int = Recipe.epochs,
     learning_rate: float = Recipe.learning_rate,
     batch_size: int = Recipe.batch_size,
-    max_tokens: int = Recipe.max_tokens,
+    max_tokens: int | None = Recipe.max_tokens,
     validation: float = Recipe.validation,
     seed: int = 0,
     trust_remote_code: bool = False,
@@ -55,7 +55,7 @@ def train_classifier(
         epochs: At most.
         learning_rate: Adam's, at its peak.
         batch_size: Texts in a step.
-        max_tokens: Longer texts are cut, and counted.
+        max_tokens: Longer texts are cut, and counted. By default they are read whole, in windows.
         validation: The share held out to stop on.
         seed: For the splits, the order of the texts and dropout.
         trust_remote_code: Whether code that comes with the model may run.
@@ -77,7 +77,7 @@ def train_classifier(
             "max_tokens": encoder.max_tokens,
             "n_training": len(training),
             "n_validation": len(held),
-            "n_cut": int(encoder.tokenize(examples.texts)[1].sum()),
+            "n_cut": int(encoder.cuts(examples.texts).sum()),
             **quality(logprobs, held.shares, examples.concepts),
             **beside_chance(logprobs, tau(logprobs, training.priors), held.shares),
             "losses": fitted.losses,

@@ -12,7 +12,7 @@ _recipe = options.together(
     click.option("--learning-rate", default=2e-5, show_default=True),
     click.option("--batch-size", default=64, show_default=True),
     click.option(
-        "--max-tokens", default=512, show_default=True, help="Longer texts are cut, and counted."
+        "--max-tokens", type=int, help="Cut longer texts, and count them.  [default: read whole]"
     ),
     click.option(
         "--validation", default=0.1, show_default=True, help="The share held out to stop on."

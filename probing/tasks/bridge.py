@@ -51,6 +51,4 @@ class Bridge(ItemTask):
         findings = super().analyse(scores, seed)
         findings.figures["log_loss"] = float(-scores["logprob"].mean())
         findings.figures["accuracy"] = float(scores["correct"].mean())
-        if n_cut := int(scores["was_cut"].sum()):
-            findings.notes.append(f"{n_cut:,} texts were cut to fit the encoder (see was_cut).")
         return findings

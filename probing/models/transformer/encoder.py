@@ -1,10 +1,11 @@
-"""Texts as the mean of their token vectors."""
+"""Texts as the mean of their token vectors. A long one is read in windows."""
 
 import abc
 import contextlib
 import functools
-from collections.abc import Callable, Iterator, Sequence
-from typing import Self
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Self, TypeAlias
 
 import numpy as np
 import torch
@@ -20,18 +21,41 @@ from probing.models.transformer.families import is_thread_safe, window_of
 from probing.models.transformer.linears import fuse_activations, pack_linears
 from probing.models.transformer.loading import Pretrained
 from probing.models.transformer.precision import full_float32
-from probing.models.transformer.tokens import PlainTokenizer
+from probing.models.transformer.tokens import PlainTokenizer, Tokens
 from probing.models.transformer.workers import batch_map, batches_to_fill
 from stimuli import InputError
 from stimuli.cloze import Passage
 
+Texts: TypeAlias = Sequence[str] | np.ndarray
+Windows: TypeAlias = list[np.ndarray]  # one text's token ids, in the stretches that are fed
+
+_WINDOW_TOKENS = 512
 _CPU_TOKENS, _GPU_TOKENS = 1024, 16_384
-_TEXTS_AT_ONCE = 256
+_TEXTS_AT_ONCE, _CHARACTERS_AT_ONCE = 256, 400_000
 _ATTENTION_DROPOUT = ("attention_probs_dropout_prob", "attention_dropout")
 
 
 def mean_pool(vectors: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
     return (vectors * mask[..., None]).sum(1) / mask.sum(1, keepdim=True).clamp(min=1)
+
+
+def window_weights(windows: Windows) -> np.ndarray:
+    """Every token of a text counts alike."""
+    lengths = np.array([max(1, len(ids)) for ids in windows], np.float32)
+    return lengths / lengths.sum()
+
+
+def in_chunks(texts: Texts) -> list[list[str]]:
+    """Small enough to hold as tokens, however long the texts."""
+    chunks: list[list[str]] = []
+    characters = 0
+    for text in texts:
+        if not chunks or len(chunks[-1]) == _TEXTS_AT_ONCE or characters > _CHARACTERS_AT_ONCE:
+            chunks.append([])
+            characters = 0
+        chunks[-1].append(text)
+        characters += len(text)
+    return chunks
 
 
 class Encoder(nn.Module, abc.ABC):
@@ -40,8 +64,7 @@ class Encoder(nn.Module, abc.ABC):
     pool: Callable[[torch.Tensor, torch.Tensor], torch.Tensor] = staticmethod(mean_pool)
 
     @abc.abstractmethod
-    def tokenize(self, texts: Sequence[str] | np.ndarray) -> tuple[list[np.ndarray], np.ndarray]:
-        """Each text's token ids, and whether it was cut to fit."""
+    def tokenize(self, texts: Texts) -> list[Windows]: ...
 
     @abc.abstractmethod
     def token_vectors(self, ids: torch.Tensor, mask: torch.Tensor) -> torch.Tensor: ...
@@ -74,7 +97,12 @@ class Encoder(nn.Module, abc.ABC):
             yield batch
             order = order[len(batch) :]
 
-    def embed(self, tokens: Sequence[np.ndarray]) -> np.ndarray:
+    def embed(self, texts: Sequence[Windows]) -> np.ndarray:
+        vectors = self.embed_windows([ids for windows in texts for ids in windows])
+        vectors *= np.concatenate(list(map(window_weights, texts)))[:, None]
+        return np.add.reduceat(vectors, np.cumsum([0, *map(len, texts[:-1])]))
+
+    def embed_windows(self, tokens: Sequence[np.ndarray]) -> np.ndarray:
         self.eval()
         batches = list(self.batches(tokens))
         in_threads = self.thread_safe and len(batches) >= batches_to_fill(self.device)
@@ -96,7 +124,7 @@ class Encoder(nn.Module, abc.ABC):
 
 class TransformerEncoder(Encoder):
     def __init__(
-        self, checkpoint: Checkpoint, options: ModelOptions, max_tokens: int = 512
+        self, checkpoint: Checkpoint, options: ModelOptions, max_tokens: int | None = None
     ) -> None:
         super().__init__()
         stored = Pretrained(checkpoint, options)
@@ -110,26 +138,46 @@ class TransformerEncoder(Encoder):
         if missing := [key for key in missing if "pooler" not in key]:
             raise InputError(f"{name} lacks weights such as {missing[0]}, which would be random")
         check_device(name, self.network, self.tokenizer, may_move=not options.device)
-        self.max_tokens = min(max_tokens, window_of(self.network) or max_tokens)
-        self.identity = f"{checkpoint.identity}/{self.max_tokens}"
+        self.max_tokens, self.identity = max_tokens, f"{checkpoint.identity}/{max_tokens}"
         self.text = PlainTokenizer(self.tokenizer)
+        n_special, window = len(self.text.opening + self.text.closing), max_tokens or _WINDOW_TOKENS
+        self._room = min(window, window_of(self.network) or window) - n_special
+        self._kept = max_tokens and max_tokens - n_special
 
-    def tokenize(self, texts: Sequence[str] | np.ndarray) -> tuple[list[np.ndarray], np.ndarray]:
-        opening, closing = self.text.opening, self.text.closing
-        room, tokens, cut = self.max_tokens - len(opening) - len(closing), [], []
-        for first in range(0, len(texts), _TEXTS_AT_ONCE):
-            passages = [Passage(text, 0, 0) for text in texts[first : first + _TEXTS_AT_ONCE]]
-            for ids, *_ in self.text(passages):
-                tokens.append(np.array([*opening, *ids[:room], *closing], np.int32))
-                cut.append(len(ids) > room)
-        return tokens, np.array(cut)
+    def plain_tokens(self, texts: Texts) -> Iterator[Tokens]:
+        for chunk in in_chunks(texts):
+            yield from self.text([Passage(text, 0, 0) for text in chunk])
+
+    def stretches(self, n_tokens: int) -> list[slice]:
+        """A text's windows are of one length, so that the last is never a few stray words."""
+        n_tokens = min(n_tokens, self._kept or n_tokens)
+        count = max(1, math.ceil(n_tokens / self._room))
+        return [
+            slice(n_tokens * place // count, n_tokens * (place + 1) // count)
+            for place in range(count)
+        ]
+
+    def framed(self, ids: Iterable[int]) -> np.ndarray:
+        return np.array([*self.text.opening, *ids, *self.text.closing], np.int32)
+
+    def tokenize(self, texts: Texts) -> list[Windows]:
+        return [
+            [self.framed(ids[stretch]) for stretch in self.stretches(len(ids))]
+            for ids, *_ in self.plain_tokens(texts)
+        ]
+
+    def cuts(self, texts: Texts) -> np.ndarray:
+        """Whether each text is longer than `max_tokens`."""
+        if not self._kept:
+            return np.zeros(len(texts), bool)
+        return np.array([len(ids) > self._kept for ids, *_ in self.plain_tokens(texts)], bool)
 
     def token_vectors(self, ids: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
         return self.network(input_ids=ids, attention_mask=mask.long())[0]
 
     def for_inference(self) -> Self:
         self.eval().requires_grad_(False)
-        trial = self.tokenize(["A robin is a bird, and so is a penguin."])[0]
+        trial = self.tokenize(["A robin is a bird, and so is a penguin."])
         expected = self.embed(trial)
         for shortcut in (pack_linears, fuse_activations):
             # It may fail in any way on an architecture or a PyTorch that it does not fit.
@@ -151,5 +199,5 @@ class TransformerVectors(Vectors):
 
     def spell(self, words: Sequence[str]) -> list[Score]:
         unknown = self.encoder.tokenizer.unk_token_id
-        spelled = self.encoder.text([Passage(f" {word}", 0, 0) for word in words])
+        spelled = self.encoder.plain_tokens([f" {word}" for word in words])
         return [Score(0.0, len(ids), ids.count(unknown)) for ids, *_ in spelled]

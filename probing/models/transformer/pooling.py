@@ -45,11 +45,10 @@ class SentenceVectors(TransformerVectors, Embeddings):
         if len(texts) > _TEXTS_WORTH_TUNING and not self._tuned:
             self.encoder, self._tuned = self.encoder.for_inference(), True
         texts = [self._prompt + text for text in texts]
-        tokens, cut = self.encoder.tokenize(
-            [text.lower() for text in texts] if self._lower else texts
-        )
-        if cut.any():
-            raise Unfit(f"{texts[cut.argmax()]!r:.60} is too long for {self._checkpoint.name}")
+        tokens = self.encoder.tokenize([text.lower() for text in texts] if self._lower else texts)
+        for text, windows in zip(texts, tokens, strict=True):
+            if len(windows) > 1:
+                raise Unfit(f"{text!r:.60} is too long for {self._checkpoint.name}")
         vectors = self.encoder.embed(tokens)
         for layer in self._layers:
             vectors = layer(vectors)
