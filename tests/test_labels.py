@@ -1,11 +1,14 @@
 import warnings
 
 import numpy as np
+import pandas as pd
 import pytest
 
-from probing import compare_classifiers, score_out_of_fold, train_classifier
+from probing import Classifier, compare_classifiers, score_out_of_fold, train_classifier
 from probing.classifier.examples import examples_of, read_texts
 from probing.classifier.labels import for_training
+from probing.classifier.recipe import Recipe
+from probing.models.transformer.encoder import Encoder
 from stimuli import InputError
 from tests.books import books
 from tests.tiny import save_tiny
@@ -36,8 +39,59 @@ def test_a_text_with_several_labels_is_in_each():
     labels = ["Mystery|Thriller", "thriller | mystery", "Thriller", "Mystery", "Poetry"]
     assert examples(labels).shares[:, 0].tolist() == [1, 1, 0, 1, 0]
     assert examples(labels, "Thriller").shares[:, 0].tolist() == [1, 1, 1, 0, 0]
-    with pytest.raises(InputError, match=r"several labels.*--concept"):
-        examples(labels, None)
+    with pytest.warns(UserWarning, match="2 texts have several labels"):
+        each = examples(labels, None)
+    assert each.concepts[::2] == ["Mystery", "Poetry", "Thriller"]
+    assert each.shares[0].tolist() == [1, 0, 0, 1, 1, 0]
+
+
+def test_shares_may_overlap_where_the_concepts_are_named():
+    shares = {"share_a": [0.9, 0.1], "share_b": [0.8, 0.0]}
+    found = examples(["", ""], ["b", "A", "a"], **shares)
+    assert found.concepts == ["b", "not b", "a", "not a"]
+    assert found.shares[0] == pytest.approx([0.8, 0.2, 0.9, 0.1])
+
+
+@pytest.mark.parametrize("is_frozen", [True, False])
+def test_concepts_that_overlap_are_each_learned_on_one_pass(frozen, is_frozen, probe, monkeypatch):
+    table = books(200)
+    shares = table.filter(like="share_").rename(columns=lambda name: name[6:])
+    labels = ["|".join(shares.columns[row]) for row in shares.to_numpy() > 0.3]
+    table[["text"]].assign(label=labels).to_csv("books.csv", index=False)
+    read, embed = [], Encoder.embed
+    monkeypatch.setattr(Encoder, "embed", lambda *given: read.extend(given[1]) or embed(*given))
+    words = ["books.csv", "--concept", "Mystery", "--concept", "romance", "--validation", 0.3]
+    words += ["--model", frozen["model"], *["--frozen"] * is_frozen]
+    assert "for Romance, the loss is" in probe("classifier", "train", *words, "--out", "two").stdout
+    assert not is_frozen or len(read) == len(table) + 3  # and the trials of two short cuts
+    classifier = Classifier("two")
+    priors, summary = classifier.summary["priors"], classifier.summary
+    assert priors["Mystery"] == pytest.approx((shares["Mystery"] > 0.3).mean(), abs=0.03)
+    assert summary["accuracy"] == pytest.approx(
+        np.trace(summary["confusion"]) / np.sum(summary["confusion"])
+    )
+    both = classifier.score(["murder love clue kiss police heart", "road map hotel train"])
+    assert np.sign(both[["tau_Mystery", "tau_Romance"]]).to_numpy().tolist() == [[1, 1], [-1, -1]]
+    for concept in ("Mystery", "Romance"):
+        total = sum(priors[one] * np.exp(both[f"tau_{one}"]) for one in (concept, f"not {concept}"))
+        assert total.tolist() == pytest.approx([1, 1])
+    probe("classifier", "score", "two", "books.csv", "--folds", 2, "--out", "folds.csv")
+    assert pd.read_csv("folds.csv")["tau_Romance"].corr(shares["Romance"]) > 0.6
+
+
+@pytest.mark.parametrize(
+    ("given", "model", "is_frozen"),
+    [
+        ({}, "all-mpnet-base-v2", True),
+        ({"frozen": True}, "all-mpnet-base-v2", True),
+        ({"frozen": False}, "bert-base-cased", False),
+        ({"epochs": 2}, "bert-base-cased", False),
+        ({"model": "roberta-base", "frozen": None}, "roberta-base", False),
+    ],
+)
+def test_the_default_recipe(given, model, is_frozen):
+    recipe = Recipe.asked(given)
+    assert (recipe.model.rpartition("/")[2], recipe.frozen) == (model, is_frozen)
 
 
 @pytest.mark.parametrize("label", ["Mystery; Thriller", "Thriller,Mystery", "Mystery/Crime"])

@@ -27,7 +27,6 @@ from probing.folders import table_checksum
 from probing.progress import say
 from probing.settings import digest
 from stimuli import InputError
-from stimuli.design import picked
 from stimuli.errors import refuse_first, source_of
 from stimuli.norms.ratings import with_ratings
 from stimuli.tables import Source, with_columns
@@ -58,13 +57,13 @@ def compare_classifiers(
     columns: Mapping[str, str] | None = None,
     encoding: str | None = None,
     device: str | None = None,
-    model: str = Recipe.model,
+    model: str | None = None,
     revision: str | None = None,
-    frozen: bool = False,
-    epochs: int = Recipe.epochs,
-    learning_rate: float = Recipe.learning_rate,
-    batch_size: int = Recipe.batch_size,
-    max_tokens: int | None = Recipe.max_tokens,
+    frozen: bool | None = None,
+    epochs: int | None = None,
+    learning_rate: float | None = None,
+    batch_size: int | None = None,
+    max_tokens: int | None = None,
     validation: float = Recipe.validation,
     seed: int = 0,
     trust_remote_code: bool = False,
@@ -80,7 +79,7 @@ def compare_classifiers(
         columns, encoding, device, model, revision, frozen, epochs, learning_rate, batch_size,
         max_tokens, validation, seed, trust_remote_code: As for `train_classifier`.
     """
-    recipe, columns = picked(Recipe, locals()), dict(columns or {})
+    recipe, columns = Recipe.asked(locals()), dict(columns or {})
     table = read_texts(
         train,
         ["text", "label"],
@@ -135,7 +134,8 @@ def compare_classifiers(
     settings = recipe.settings(
         encoder.identity, digest([content_hash(one.examples) for one in chosen])
     ).but(
-        batch_size=batch_size if vectors or not frozen else None,  # GloVe is always fine-tuned too
+        # GloVe is always fine-tuned too.
+        batch_size=recipe.batch_size if vectors or not recipe.frozen else None,
         rated=table_checksum(judged.filter(regex=f"(?i)^(text|rating|label|{SHARE}.*)$"))[:10],
         most_typical=most_typical,
         glove=vectors and vectors.checksum[:10],

@@ -3,17 +3,20 @@
 import dataclasses
 import hashlib
 import unicodedata
-from collections.abc import Iterable, Mapping
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Self, TypeAlias
 
 import numpy as np
 import pandas as pd
 from scipy.sparse import coo_array, csgraph
 
 from probing.classifier.labels import labels_of, share_columns
-from stimuli.errors import InputError, refuse_first, source_of
+from stimuli.errors import InputError, listed, refuse_first, source_of
 from stimuli.tables import Source, numbers, read_table
+
+Concepts: TypeAlias = str | Sequence[str] | None
 
 OTHER = "other"
 _ROUNDING = 0.02
@@ -24,8 +27,9 @@ _MOST_GENRES = 36
 class Examples:
     texts: np.ndarray
     concepts: list[str]
-    shares: np.ndarray  # texts by concepts, each row summing to 1
+    shares: np.ndarray  # texts by concepts. A row sums to 1 within each contrast
     groups: np.ndarray  # texts with the same number stay on one side of every split
+    n_contrasts: int = 1  # if several, each is a concept and its absence
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -38,6 +42,18 @@ class Examples:
     @property
     def priors(self) -> np.ndarray:
         return self.shares.mean(axis=0)
+
+    @property
+    def contrasts(self) -> list[slice]:
+        """The classes that exclude one another."""
+        size = len(self.concepts) // self.n_contrasts
+        return [slice(first, first + size) for first in range(0, len(self.concepts), size)]
+
+    @property
+    def strata(self) -> np.ndarray:
+        """Equal for texts with the same largest share in every contrast."""
+        largest = self.shares.reshape(len(self), self.n_contrasts, -1).argmax(axis=2)
+        return np.unique(largest, axis=0, return_inverse=True)[1].ravel()
 
 
 def read_texts(
@@ -60,19 +76,20 @@ def fingerprints(texts: Iterable[str]) -> np.ndarray:
 def find_concept(concept: str, known: Iterable[str], table: pd.DataFrame) -> str:
     spellings = {name.casefold(): name for name in known}
     if concept.strip().casefold() not in spellings:
-        listed = ", ".join(list(spellings.values())[:20])
-        raise InputError(f"{source_of(table)} has no concept {concept!r}. It has {listed}.")
+        names = listed(list(spellings.values()), 20)
+        raise InputError(f"{source_of(table)} has no concept {concept!r}. It has {names}.")
     return spellings[concept.strip().casefold()]
 
 
-def from_labels(table: pd.DataFrame, concept: str | None = None) -> Examples:
+def from_labels(table: pd.DataFrame, concept: Concepts = None) -> Examples:
     labels = labels_of(table)
-    if concept is None:
-        refuse_first(
-            table,
-            labels.sum(axis=1) > 1,
-            "{label!r} is several labels. Name one with --concept, to set it against its absence.",
+    if not concept and (n_several := (labels.sum(axis=1) > 1).sum()):
+        warnings.warn(
+            f"{n_several:,} texts have several labels, so each label is set against its own "
+            "absence. --concept chooses among them.",
+            stacklevel=2,
         )
+        concept = list(labels.columns)
     return _examples(table, labels, concept)
 
 
@@ -99,25 +116,43 @@ def shares_of(table: pd.DataFrame) -> pd.DataFrame:
     refuse_first(
         table, ~(shares.ge(0) & shares.le(1)).all(axis=1), "a share is missing, or outside 0..1"
     )
-    refuse_first(table, shares.sum(axis=1) > 1 + _ROUNDING, "the shares add up to more than 1")
     return shares
 
 
-def from_shares(table: pd.DataFrame, concept: str | None = None) -> Examples:
+def from_shares(table: pd.DataFrame, concept: Concepts = None) -> Examples:
     """What the shares leave over goes to a class of its own."""
     shares = shares_of(table)
+    overlap = shares.sum(axis=1) > 1 + _ROUNDING
+    if concept and overlap.any():
+        return _examples(table, shares, concept)
+    refuse_first(
+        table,
+        overlap,
+        "the shares add up to more than 1. If the concepts overlap, name each with --concept.",
+    )
     if (rest := (1 - shares.sum(axis=1)).clip(lower=0)).max() > _ROUNDING:
         shares[OTHER] = shares.get(OTHER, 0) + rest
     return _examples(table, shares.div(shares.sum(axis=1), axis=0), concept)
 
 
-def _examples(table: pd.DataFrame, shares: pd.DataFrame, concept: str | None) -> Examples:
-    if concept is not None:
-        concept = find_concept(concept, shares.columns, table)
-        shares = pd.DataFrame({concept: shares[concept], f"not {concept}": 1 - shares[concept]})
-    if (shares.sum() > 0).sum() < 2:
-        raise InputError(f"{source_of(table)} has one class only, and a classifier needs two")
-    return Examples(table["text"].to_numpy(object), list(shares), shares.to_numpy(), _groups(table))
+def concept_list(concept: Concepts) -> list[str]:
+    return [concept] if isinstance(concept, str) else list(concept or ())
+
+
+def _examples(table: pd.DataFrame, shares: pd.DataFrame, concept: Concepts) -> Examples:
+    named = dict.fromkeys(find_concept(one, shares.columns, table) for one in concept_list(concept))
+    contrasts = [pd.DataFrame({one: shares[one], f"not {one}": 1 - shares[one]}) for one in named]
+    for contrast in contrasts or [shares]:
+        if len(present := contrast.columns[contrast.sum() > 0]) < 2:
+            raise InputError(
+                f"{source_of(table)} has one class only ({listed(present.tolist())}), and a "
+                "classifier needs two"
+            )
+    shares = pd.concat(contrasts or [shares], axis=1)
+    for name in shares.columns[shares.columns.duplicated()]:
+        raise InputError(f"{name!r} is both a concept and the absence of another. Rename it.")
+    texts = table["text"].to_numpy(object)
+    return Examples(texts, list(shares), shares.to_numpy(), _groups(table), len(named) or 1)
 
 
 def _groups(table: pd.DataFrame) -> np.ndarray:
@@ -131,6 +166,6 @@ def _groups(table: pd.DataFrame) -> np.ndarray:
     return csgraph.connected_components(links, directed=False)[1][texts]
 
 
-def examples_of(table: pd.DataFrame, concept: str | None) -> Examples:
+def examples_of(table: pd.DataFrame, concept: Concepts) -> Examples:
     """Proportions say more than labels, so they are used where a table has both."""
     return (from_shares if share_columns(table) else from_labels)(table, concept)

@@ -10,7 +10,7 @@ import torch
 
 from probing.classifier.examples import Examples
 from probing.classifier.fine_tuning import Batch, FineTuning
-from probing.classifier.linear import Linear, best_fit
+from probing.classifier.linear import Linear, best_fit, stacked
 from probing.classifier.recipe import Recipe
 from probing.classifier.workspace import Workspace
 from probing.models.checkpoint import find_checkpoint
@@ -79,10 +79,7 @@ class Fitter:
 
     def fit(self, training: Examples, held: Examples, recipe: Recipe) -> Fitted:
         """Fine-tuning starts from the frozen fit: a random layer would first undo good features."""
-        some = training if recipe.frozen else _sample(training, recipe.seed)
-        linear = best_fit(
-            self.vectors(some.texts), some.shares, self.vectors(held.texts), held.shares
-        )
+        linear = self._layer(training if recipe.frozen else _sample(training, recipe.seed), held)
         if recipe.frozen:
             return Fitted(self.encoder, linear, [])
         own = copy.deepcopy(self.encoder)
@@ -94,6 +91,14 @@ class Fitter:
         return Fitted(
             own, tuning.run(next(batches), next(batches), self._workspace, key), tuning.losses
         )
+
+    def _layer(self, training: Examples, held: Examples) -> Linear:
+        vectors, held_vectors = self.vectors(training.texts), self.vectors(held.texts)
+        layers = [
+            best_fit(vectors, training.shares[:, classes], held_vectors, held.shares[:, classes])
+            for classes in training.contrasts
+        ]
+        return stacked(layers)
 
 
 def _sample(examples: Examples, seed: int) -> Examples:

@@ -1,7 +1,7 @@
 """The linear layer and softmax, fitted to fixed vectors by penalised logistic regression."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -24,6 +24,10 @@ class Linear(NamedTuple):
     def logprobs(self, vectors: np.ndarray) -> np.ndarray:
         logits = np.tensordot(vectors.astype(float), self.weight, (1, -1)) + self.bias
         return log_softmax(logits, axis=-1).reshape(len(vectors), -1)
+
+
+def stacked(layers: Sequence[Linear]) -> Linear:
+    return layers[0] if len(layers) == 1 else Linear(*map(np.stack, zip(*layers, strict=True)))
 
 
 def _fits(vectors: np.ndarray, shares: np.ndarray) -> Iterator[Linear]:

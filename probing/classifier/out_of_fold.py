@@ -6,11 +6,7 @@ import numpy as np
 import pandas as pd
 
 from probing.classifier.classifier import tau_table
-from probing.classifier.examples import (
-    Examples,
-    examples_of,
-    read_texts,
-)
+from probing.classifier.examples import Concepts, Examples, examples_of, read_texts
 from probing.classifier.fitter import Fitter, open_encoder, workspace_for
 from probing.classifier.labels import for_training
 from probing.classifier.measures import beside_chance, tau
@@ -18,7 +14,6 @@ from probing.classifier.recipe import Recipe
 from probing.classifier.splits import check_learnable, folds, hold_out
 from probing.progress import tracked
 from stimuli import InputError
-from stimuli.design import picked
 from stimuli.tables import Source, with_columns
 
 
@@ -26,17 +21,17 @@ def score_out_of_fold(
     source: Source,
     n_folds: int,
     *,
-    concept: str | None = None,
+    concept: Concepts = None,
     columns: Mapping[str, str] | None = None,
     encoding: str | None = None,
     device: str | None = None,
-    model: str = Recipe.model,
+    model: str | None = None,
     revision: str | None = None,
-    frozen: bool = False,
-    epochs: int = Recipe.epochs,
-    learning_rate: float = Recipe.learning_rate,
-    batch_size: int = Recipe.batch_size,
-    max_tokens: int | None = Recipe.max_tokens,
+    frozen: bool | None = None,
+    epochs: int | None = None,
+    learning_rate: float | None = None,
+    batch_size: int | None = None,
+    max_tokens: int | None = None,
     validation: float = Recipe.validation,
     seed: int = 0,
     trust_remote_code: bool = False,
@@ -53,7 +48,7 @@ def score_out_of_fold(
     """
     if n_folds < 2:
         raise InputError("--folds is 2 or more")
-    recipe, table = picked(Recipe, locals()), read_texts(source, ["text"], columns, encoding)
+    recipe, table = Recipe.asked(locals()), read_texts(source, ["text"], columns, encoding)
     rows = for_training(table)
     examples = examples_of(rows, concept)
     splits = with_validation(examples, folds(examples, n_folds, recipe.seed), recipe)
@@ -66,7 +61,7 @@ def score_out_of_fold(
     new = tau_table(taus, examples.concepts).assign(fold=fold).set_axis(rows.index)
     new = new.reindex(table.index).assign(was_cut=encoder.cuts(table["text"].tolist()))
     scored = with_columns(table, {name: new[name].to_numpy() for name in new})
-    scored.attrs |= beside_chance(logprobs, taus, examples.shares)
+    scored.attrs |= beside_chance(logprobs, taus, examples)
     return scored
 
 

@@ -1,13 +1,16 @@
 """How a classifier is trained."""
 
 import warnings
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any, Self
 
 from probing.settings import Signed
 from probing.version import VERSION
 from stimuli import InputError
 from stimuli.design import picked
 
+FROZEN_MODEL = "sentence-transformers/all-mpnet-base-v2"
 _FOR_FINE_TUNING = ("epochs", "learning_rate", "batch_size")
 
 
@@ -33,7 +36,7 @@ class ClassifierSettings(Signed):
 
 @dataclass(frozen=True, kw_only=True)
 class Recipe:
-    """The fields are the command's options. The training defaults are Le Mens et al.'s."""
+    """The fields are the command's options. As it stands, it is Le Mens et al.'s."""
 
     model: str = "bert-base-cased"
     revision: str | None = None
@@ -45,6 +48,15 @@ class Recipe:
     validation: float = 0.1
     seed: int = 0
     trust_remote_code: bool = False
+
+    @classmethod
+    def asked(cls, keywords: Mapping[str, Any]) -> Self:
+        """Frozen, unless the user names a model or says how to fine-tune."""
+        given = {name: value for name, value in keywords.items() if value is not None}
+        given.setdefault(
+            "frozen", given.keys().isdisjoint(["model", "revision", *_FOR_FINE_TUNING])
+        )
+        return picked(cls, ({"model": FROZEN_MODEL} if given["frozen"] else {}) | given)
 
     def __post_init__(self) -> None:
         if min(self.epochs, self.batch_size, self.learning_rate) <= 0:

@@ -20,7 +20,7 @@ def folds(examples: Examples, count: int, seed: int) -> Iterator[tuple[np.ndarra
                 f"the class {concept!r} is too small to split: a split needs {_LEAST_GROUPS} "
                 f"independent texts of it, and has {n_groups}. Merge it with another, or drop it."
             )
-    classes = examples.shares.argmax(axis=1)
+    classes = examples.strata
     count = max(2, min(count, np.bincount(classes).max(), len(set(examples.groups))))
     splitter = StratifiedGroupKFold(count, shuffle=True, random_state=seed)
     with warnings.catch_warnings():

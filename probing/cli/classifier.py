@@ -6,11 +6,17 @@ import click
 from probing.cli import options
 
 _recipe = options.together(
-    click.option("--model", default="bert-base-cased", show_default=True, help="Any encoder."),
-    click.option("--frozen", is_flag=True, help="Fit only the last layer, which is far quicker."),
-    click.option("--epochs", default=2, show_default=True, help="At most."),
-    click.option("--learning-rate", default=2e-5, show_default=True),
-    click.option("--batch-size", default=64, show_default=True),
+    click.option(
+        "--model",
+        help="Any encoder, to fine-tune. bert-base-cased gives the paper's recipe.  "
+        "[default: all-mpnet-base-v2, frozen]",
+    ),
+    click.option(
+        "--frozen", is_flag=True, default=None, help="Fit only the last layer, which is quicker."
+    ),
+    click.option("--epochs", type=int, help="Of fine-tuning, at most.  [default: 2]"),
+    click.option("--learning-rate", type=float, help="For fine-tuning.  [default: 2e-5]"),
+    click.option("--batch-size", type=int, help="For fine-tuning.  [default: 64]"),
     click.option(
         "--max-tokens", type=int, help="Cut longer texts, and count them.  [default: read whole]"
     ),
@@ -21,7 +27,9 @@ _recipe = options.together(
     options.reading,
     options.loading,
 )
-_concept = click.option("--concept", help="This class against all the others together.")
+_concept = click.option(
+    "--concept", multiple=True, help="Set against its own absence. Repeat it for several."
+)
 
 
 @click.group("classifier")
@@ -42,7 +50,7 @@ def train(file: str, out: str, as_json: bool, **settings: Any) -> None:
     with the same group, such as an author's, stay on one side of every split.
     """
     from probing.classifier.train import train_classifier
-    from probing.cli.printing import print_classifier
+    from probing.cli.classifier_printing import print_classifier
 
     summary = train_classifier(file, out, **settings)
     if as_json:
@@ -65,7 +73,7 @@ def score(paths: list[str], out: str, folds: int | None, **settings: Any) -> Non
     """
     from probing.classifier.classifier import read_summary, score_texts
     from probing.classifier.out_of_fold import score_out_of_fold
-    from probing.cli.printing import against_chance
+    from probing.cli.classifier_printing import against_chance
     from stimuli.tables import check_writable, write_table
 
     *folder, file = paths
@@ -92,7 +100,7 @@ def score(paths: list[str], out: str, folds: int | None, **settings: Any) -> Non
     )
     write_table(table, out)
     cut = f" {table['was_cut'].sum():,} texts were cut to fit." if table["was_cut"].any() else ""
-    quality = f" Out of fold, {against_chance(table.attrs)}" if folds else ""
+    quality = f" Out of fold,{against_chance(table.attrs)}" if folds else ""
     click.echo(f"Wrote {len(table):,} rows to {out}.{cut}{quality}", err=True)
 
 
@@ -115,7 +123,7 @@ def compare(train: str, rated: str, out: str, as_json: bool, **settings: Any) ->
     TRAIN is as for `train`. RATED has the columns text, rating and, if you have it, label.
     """
     from probing.classifier.compare import compare_classifiers
-    from probing.cli.printing import print_comparison
+    from probing.cli.classifier_printing import print_comparison
     from probing.folders import writable_folder
     from probing.report.classifier_measures import save_comparison
 

@@ -1,8 +1,7 @@
 """A summary as a person wants to read it."""
 
 import math
-from collections.abc import Container, Mapping, Sequence
-from pathlib import Path
+from collections.abc import Container, Sequence
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -18,10 +17,9 @@ from probing.tasks.task import find_task
 from stimuli.norms import Unit
 
 if TYPE_CHECKING:
-    from probing.classifier.compare import Comparison
     from probing.sweep.job import Outcome
 
-_WIDEST_CONFUSION, _MOST_SCORES, _BAR_WIDTH = 8, 100, 19
+_MOST_SCORES, _BAR_WIDTH = 100, 19
 
 
 def figure(value: float | None) -> str:
@@ -107,42 +105,3 @@ def print_outcomes(outcomes: Sequence["Outcome"]) -> None:
         else:
             table.add_row(model, task, "", "failed" if failure else "skipped")
     print_table(table)
-
-
-def against_chance(figures: Mapping[Any, Any]) -> str:
-    return (
-        "the loss is {loss:.3f} (chance {chance_loss:.3f}) and the accuracy {accuracy:.3f} "
-        "(chance {chance_accuracy:.3f})."
-    ).format_map(figures)
-
-
-def print_classifier(summary: dict[str, Any], folder: str) -> None:
-    click.echo(
-        f"\nTrained on {summary['n_training']:,} texts. On the {summary['n_validation']:,} held "
-        f"out, {against_chance(summary)} "
-        f"{summary['n_cut']:,} texts were cut at {summary['max_tokens']} tokens.\n"
-    )
-    concepts, columns = list(summary["priors"]), ("priors", "precision", "recall", "f1")
-    scores = new_table("class", "prior", *columns[1:], numbers=range(1, 5))
-    confusion = new_table("true \\ predicted", *concepts, numbers=range(1, len(concepts) + 1))
-    for concept, counts in zip(concepts, summary["confusion"], strict=True):
-        scores.add_row(concept, *(figure(summary[column][concept]) for column in columns))
-        confusion.add_row(concept, *map(str, counts))
-    print_table(scores)
-    if len(concepts) <= _WIDEST_CONFUSION:
-        print_table(confusion)
-    click.echo(f"{summary['signature']}\nSaved in {folder}, with these figures in classifier.json")
-
-
-def print_comparison(comparison: "Comparison", folder: Path) -> None:
-    table = new_table(
-        "measure", "loss", "r", "95% interval", "members", "others", numbers=(1, 2, 4, 5)
-    )
-    columns = ["measure", "validation_loss", "r", "r_members", "r_others", "r_low", "r_high"]
-    for name, *values, low, high in comparison.measures.reindex(columns=columns).to_numpy():
-        loss, r, members, others = ("" if math.isnan(value) else f"{value:.3f}" for value in values)
-        style = "bold" if name == comparison.chosen else None
-        table.add_row(name, loss, r, r and f"{low:.2f} to {high:.2f}", members, others, style=style)
-    print_table(table)
-    click.echo(f"The lowest validation loss is that of {comparison.chosen}")
-    click.echo(f"{comparison.signature}\nSaved in {folder}")
