@@ -11,6 +11,7 @@ import transformers
 
 from probing import load_scorer, run, run_sweep, write_report
 from probing.analysis.across_tasks import added_variance
+from probing.classifier.anchored import anchored_logprobs
 from probing.classifier.item_folds import item_examples, item_folds
 from probing.models.transformer.fast.forward import Forward
 from stimuli import Cloze, InputError, load_norms, make_stimuli
@@ -44,6 +45,30 @@ def test_ratings_row_order_and_categories_change_no_bridge_score(tiny_masked):
     assert scores(norms=permuted).sort_index().equals(expected)
     assert scores(categories="toy").sort_index().equals(expected[["toy"]])
     assert expected.nunique() > 150
+
+
+def test_an_anchored_classifier_learns_no_direction_from_the_members():
+    """The first class's members lie far along an axis on which no name does."""
+    anchors = np.array([[1.0, 0, 0], [-1, 0, 0]])
+    training = np.array([[1, 3, 1], [1, 3, -1], [-1, -3, 1], [-1, -3, -1]], float)
+    scored = np.array([[1, 0, 0], [1, 3, 0], [1, -3, 0], [0, 3, 0]], float)
+    shares = np.eye(2)[[0, 0, 1, 1]]
+    name, member, mirrored, aside = np.exp(
+        anchored_logprobs(anchors, training, shares, scored)[:, 0]
+    )
+    assert name > member == pytest.approx(mirrored)
+    assert member > aside == pytest.approx(0.5)
+
+
+def test_the_bridge_follows_the_anchors_in_a_stimulus_file():
+    stimuli = make_stimuli("bridge", quick=True, **OWN)
+    assert stimuli["anchor"].iloc[0] == "Here is a picture of a bird."
+    encoder = "sentence-transformers/all-MiniLM-L6-v2"
+    anchored = run(encoder, "bridge", stimuli=stimuli).summary
+    learned = run(encoder, "bridge", stimuli=stimuli.drop(columns="anchor")).summary
+    assert anchored["signature"] != learned["signature"]
+    assert anchored["log_loss"] > learned["log_loss"]
+    assert anchored["rho_within"] > learned["rho_within"] > 0
 
 
 def test_the_bridge_on_own_descriptions(tiny_masked):

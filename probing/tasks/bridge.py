@@ -1,4 +1,4 @@
-"""Classifier typicality for the items of a set of norms, learned from their categories alone."""
+"""Classifier typicality for the items of a set of norms, which never sees a rating."""
 
 import pandas as pd
 
@@ -21,8 +21,8 @@ class Bridge(ItemTask):
     generator = GENERATOR
     title = "Classifier typicality"
     description = (
-        "A classifier learns the categories from the other items. The score is how far an item "
-        "that it never saw raises the probability of its own category."
+        "A classifier is made from the categories' names and the other items. The score is how far "
+        "an item that it never saw raises the probability of its own category."
     )
     citation = LE_MENS
     needs = Vectors
@@ -41,7 +41,7 @@ class Bridge(ItemTask):
     ) -> pd.DataFrame:
         from probing.classifier.bridge import held_out_taus  # which needs torch
 
-        model, texts = participant.model, stimuli[["item", "word", "category", "text"]]
+        model, texts = participant.model, stimuli.filter(["item", "category", *GENERATOR.columns])
         encoder = model.engine(Vectors).encoder
         return with_columns(
             stimuli, held_out_taus(encoder, texts, options.fine_tune, options.seed, model.cache)

@@ -14,26 +14,36 @@ from stimuli.templates import Templates, fill_sentence
 class Descriptions(Generator):
     name = "bridge"
     required = ["text"]
-    optional = ["word"]
+    optional = ["word", "anchor"]
     options = ["texts"]
     template_keys = {"frames": list[str]}
 
     def generate(self, norms: pd.DataFrame, templates: Templates, design: Design) -> pd.DataFrame:
-        """`word` is the form that an item shares with its twins, as "foot" does with "feet"."""
-        items = [item for item, _ in templates.lexicon.items(norms)]
+        """`word` is the form that an item shares with its twins, as "foot" does with "feet".
+
+        `anchor` is the text with the category's name in the item's place.
+        """
+        items, categories = zip(*templates.lexicon.items(norms), strict=True)
         if design.texts is None:
             frames = templates.need("frames")
-            texts = [[fill_sentence(frame, item=item) for frame in frames] for item in items]
+            texts = {
+                column: [[fill_sentence(frame, item=noun) for frame in frames] for noun in nouns]
+                for column, nouns in (("text", items), ("anchor", [one.noun for one in categories]))
+            }
         else:
-            texts = _descriptions(norms, design.texts, design.encoding)
+            texts = {"text": _descriptions(norms, design.texts, design.encoding)}
         words = [
             item.form("plural" if "plural" in item.fields else "name").lower() for item in items
         ]
-        stimuli = with_columns(norms, {"text": texts, "word": words}).explode("text")
-        return stimuli.astype({"text": str})
+        # A column of the user's own must not pass for anchors.
+        norms = with_columns(norms, {"anchor": ""}).drop(columns="anchor")
+        stimuli = with_columns(norms, texts | {"word": words}).explode(list(texts))
+        return stimuli.astype(dict.fromkeys(texts, str))
 
     def complete(self, stimuli: pd.DataFrame, design: Design) -> pd.DataFrame:
         stimuli = super().complete(stimuli, design)
+        if "anchor" in stimuli:
+            refuse_first(stimuli, stimuli["anchor"] == "", "the anchor is empty")
         words = stimuli.get("word", stimuli["item"])
         return stimuli.assign(word=words.where(words != "", stimuli["item"]).str.lower())
 
