@@ -6,14 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from stimuli.errors import InputError
-from stimuli.tables.formats import read_text
+from stimuli.tables.text_file import TextFile
 
 
 def read_toml(path: Path, keys: Mapping[str, object] | None = None) -> dict[str, Any]:
     """`keys` are those allowed, each with its type or with the keys of its own table."""
     if not path.is_file():
         raise InputError(f"{path}: there is no such file")
-    text = read_text(path)
+    text = TextFile(path).read()
     try:
         content = tomllib.loads(text)
     except RecursionError:

@@ -1,8 +1,7 @@
 """A trained classifier as a folder of safetensors and JSON."""
 
+import contextlib
 import os
-import warnings
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +10,7 @@ import pandas as pd
 from safetensors import SafetensorError
 from safetensors.numpy import load_file, save_file
 
-from probing.classifier.examples import fingerprints, read_texts
+from probing.classifier.examples import fingerprints
 from probing.classifier.linear import Linear
 from probing.classifier.measures import tau
 from probing.folders import moved_if_free, numbered, read_versioned, writable_folder, write_json
@@ -19,10 +18,9 @@ from probing.models.checkpoint import Checkpoint
 from probing.models.model import ModelOptions
 from probing.models.transformer.encoder import Texts, TransformerEncoder, in_chunks
 from probing.models.transformer.loading import loading
-from probing.progress import tracked
+from probing.progress import Progress
 from stimuli import InputError
 from stimuli.drafts import scratch_in
-from stimuli.tables import Source, with_columns
 
 FORMAT = 2
 _DESCRIPTION, _HEAD, _ENCODER = "classifier.json", "head.safetensors", "encoder"
@@ -69,6 +67,7 @@ class Classifier:
     ) -> None:
         folder = Path(folder).expanduser()
         self.summary = read_summary(folder)
+        self._priors: dict[str, float] = self.summary["priors"]
         try:
             arrays = load_file(folder / _HEAD)
         except (OSError, SafetensorError) as error:
@@ -79,19 +78,29 @@ class Classifier:
         encoder = TransformerEncoder(checkpoint, options, self.summary["max_tokens"])
         self._encoder = encoder.for_inference()
 
+    @property
+    def concepts(self) -> list[str]:
+        """The classes, less any that is only the absence of another."""
+        return list(self._priors)[:: 2 if self.summary["concept"] else 1]
+
     def score(self, texts: Texts) -> pd.DataFrame:
         """A row a text: `tau_<concept>` for each concept, `in_training` and `was_cut`."""
         texts = _stripped(texts)
-        chunks = in_chunks(texts)
-        logprobs = [
-            self._linear.logprobs(self._encoder.embed(self._encoder.tokenize(chunk)))
-            for chunk in tracked(f"Scoring {len(texts):,} texts", chunks, list(map(len, chunks)))
-        ]
-        priors = self.summary["priors"]
-        taus = tau(np.vstack([np.empty((0, len(priors))), *logprobs]), np.array([*priors.values()]))
-        return tau_table(taus, list(priors)).assign(
+        with contextlib.closing(Progress(f"Scoring {len(texts):,} texts", len(texts))) as progress:
+            return self.scored(texts, progress)
+
+    def scored(self, texts: list[str], progress: Progress) -> pd.DataFrame:
+        """As `score`, for a part of a longer job."""
+        taus = [np.empty((0, len(self._priors)))]
+        for chunk in in_chunks(texts):
+            taus.append(self._taus(self._encoder.embed(self._encoder.tokenize(chunk))))
+            progress.advance(len(chunk))
+        return tau_table(np.vstack(taus), list(self._priors)).assign(
             in_training=np.isin(fingerprints(texts), self._seen), was_cut=self._encoder.cuts(texts)
         )
+
+    def _taus(self, vectors: np.ndarray) -> np.ndarray:
+        return tau(self._linear.logprobs(vectors), np.array(list(self._priors.values())))
 
 
 def _stripped(texts: Texts) -> list[str]:
@@ -100,24 +109,6 @@ def _stripped(texts: Texts) -> list[str]:
         if not (isinstance(text, str) and text.strip()):
             raise InputError(f"row {row}: the text is empty")
     return [text.strip() for text in texts]
-
-
-def score_texts(
-    folder: str,
-    source: Source,
-    columns: Mapping[str, str] | None,
-    encoding: str | None,
-    **options: Any,
-) -> pd.DataFrame:
-    table = read_texts(source, ["text"], columns, encoding)
-    scored = Classifier(folder, **options).score(table["text"])
-    if seen := scored["in_training"].sum():
-        warnings.warn(
-            f"{seen:,} texts were in the classifier's training file, which inflates their tau "
-            "(see in_training). --folds scores such texts fairly.",
-            stacklevel=2,
-        )
-    return with_columns(table, {name: scored[name].to_numpy() for name in scored})
 
 
 def tau_table(taus: np.ndarray, concepts: list[str]) -> pd.DataFrame:

@@ -15,9 +15,11 @@ from scipy.sparse import coo_array, csgraph
 from probing.classifier.labels import labels_of, share_columns
 from stimuli.errors import InputError, listed, refuse_first, source_of
 from stimuli.tables import Source, numbers, read_table
+from stimuli.tables.writing import Pieces
 
 Concepts: TypeAlias = str | Sequence[str] | None
 
+OPTIONAL = ("label", "group", "genres", "rating")  # columns
 OTHER = "other"
 _ROUNDING = 0.02
 _MOST_GENRES = 36
@@ -59,11 +61,17 @@ class Examples:
 def read_texts(
     source: Source, required: list[str], columns: Mapping[str, str] | None, encoding: str | None
 ) -> pd.DataFrame:
-    optional = [name for name in ("label", "group", "genres", "rating") if name not in required]
+    optional = [name for name in OPTIONAL if name not in required]
     table = read_table(source, required, optional, columns=columns, encoding=encoding)
-    empty = table["text"] == ""
-    refuse_first(table, empty, f"the text is empty, as it is in {empty.sum()} rows in all")
+    refuse_empty_texts([table])
     return table
+
+
+def refuse_empty_texts(pieces: Pieces) -> None:
+    if n_empty := sum((piece["text"] == "").sum() for piece in pieces):
+        cause = f"the text is empty, as it is in {n_empty} rows in all"
+        for piece in pieces:
+            refuse_first(piece, piece["text"] == "", cause)
 
 
 def fingerprints(texts: Iterable[str]) -> np.ndarray:

@@ -1,9 +1,12 @@
 import json
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from probing.cli import options
+
+if TYPE_CHECKING:
+    from stimuli.tables.writing import Pieces
 
 _recipe = options.together(
     click.option(
@@ -30,6 +33,27 @@ _recipe = options.together(
 _concept = click.option(
     "--concept", multiple=True, help="Set against its own absence. Repeat it for several."
 )
+
+
+def _check_out(out: str, file: str, settings: dict[str, Any]) -> None:
+    """Before the long work. A long text does not fit a cell of a workbook."""
+    from probing.classifier.examples import OPTIONAL
+    from stimuli.tables.reading import read_pieces
+    from stimuli.tables.writing import check_fits, check_writable
+
+    if (path := check_writable(out, file)).suffix.lower() == ".xlsx":
+        reading = {name: settings[name] for name in ("columns", "encoding")}
+        with read_pieces(file, ["text"], OPTIONAL, **reading) as pieces:
+            check_fits(pieces, path)
+
+
+def _write(pieces: "Pieces", out: str, more: str = "") -> None:
+    from stimuli.tables.writing import write_pieces
+
+    write_pieces(pieces, out)
+    n_cut = sum(sum(piece.get("was_cut", [])) for piece in pieces)
+    cut = f" {n_cut:,} texts were cut to fit." if n_cut else ""
+    click.echo(f"Wrote {sum(map(len, pieces)):,} rows to {out}.{cut}{more}", err=True)
 
 
 @click.group("classifier")
@@ -71,15 +95,15 @@ def score(paths: list[str], out: str, folds: int | None, **settings: Any) -> Non
     FOLDER holds a trained classifier. With --folds there need be none: each text is scored by a
     classifier trained on FILE's other folds, with FOLDER's recipe or else by the options below.
     """
-    from probing.classifier.classifier import read_summary, score_texts
+    from probing.classifier.classifier import read_summary
     from probing.classifier.out_of_fold import score_out_of_fold
+    from probing.classifier.score_file import score_in_pieces
     from probing.cli.classifier_printing import against_chance
-    from stimuli.tables import check_writable, write_table
 
     *folder, file = paths
     if len(folder) > 1 or not (folder or folds):
         raise click.UsageError("give a classifier's FOLDER and a FILE, or a FILE and --folds")
-    check_writable(out, file)
+    _check_out(out, file, settings)
     own = {
         name: settings.pop(name) for name in ("columns", "encoding", "device", "trust_remote_code")
     }
@@ -93,15 +117,12 @@ def score(paths: list[str], out: str, folds: int | None, **settings: Any) -> Non
             )
         summary = read_summary(folder[0])
         settings = summary["recipe"] | {"concept": summary["concept"]}
-    table = (
-        score_out_of_fold(file, folds, **settings | own)
-        if folds
-        else score_texts(folder[0], file, **own)
-    )
-    write_table(table, out)
-    cut = f" {table['was_cut'].sum():,} texts were cut to fit." if table["was_cut"].any() else ""
-    quality = f" Out of fold,{against_chance(table.attrs)}" if folds else ""
-    click.echo(f"Wrote {len(table):,} rows to {out}.{cut}{quality}", err=True)
+    if folds:
+        table = score_out_of_fold(file, folds, **settings | own)
+        _write([table], out, f" Out of fold,{against_chance(table.attrs)}")
+    else:
+        with score_in_pieces(folder[0], file, **own) as pieces:
+            _write(pieces, out)
 
 
 @command.command(cls=options.Command)

@@ -1,6 +1,7 @@
 """Parquet, in which a few bytes can stand for gigabytes."""
 
-import itertools
+import contextlib
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,18 +12,30 @@ _BATCH_ROWS = 4096
 
 
 def parquet_grids(path: Path) -> list[Grid]:
-    import pyarrow as pa
+    with _reading(path):
+        _check_unpacked_size(path)
+    return [Grid(enumerate(_rows(path)))]
+
+
+def _rows(path: Path) -> Iterator[Sequence[object]]:
     import pyarrow.parquet as pq
 
+    with _reading(path), pq.ParquetFile(path) as file:
+        yield file.schema_arrow.names
+        for batch in file.iter_batches(_BATCH_ROWS):
+            yield from zip(*(column.to_pylist() for column in batch.columns), strict=True)
+
+
+@contextlib.contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    import pyarrow as pa
+
     try:
-        _check_unpacked_size(path)
-        table = pq.ParquetFile(path).read()
-        columns = [column.to_pylist() for column in table.columns]
+        yield
     except InputError:
         raise
     except (pa.ArrowException, OSError, ValueError, OverflowError) as error:
         raise InputError(f"{path}: this is not a Parquet file, or is damaged ({error})") from None
-    return [Grid(enumerate(itertools.chain([table.column_names], zip(*columns, strict=True))))]
 
 
 def _check_unpacked_size(path: Path) -> None:

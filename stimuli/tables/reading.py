@@ -1,9 +1,10 @@
 """The one reader of users' tables: finds the header, names the columns and tidies the text."""
 
 import itertools
+import math
 import os
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TypeAlias
 
@@ -14,11 +15,15 @@ from stimuli.errors import InputError, row_error, source_of
 from stimuli.spacing import line_breaks
 from stimuli.tables.cells import as_text, heading_key, is_blank
 from stimuli.tables.formats import frame_grid, grids_of
+from stimuli.tables.grid import Rows
 from stimuli.tables.header import Header, distinct_names, find_header
+from stimuli.tables.spool import Spool
 
 Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 
 _WORD = re.compile(r"(?!NA$)^.*[^\W\d]")
+_PIECE_CHARACTERS, _CELL_CHARACTERS = 1_000_000, 50  # a cell takes room even if it is empty
+_BLANK = "blank"  # the columns with no heading and no cells
 
 
 def read_table(
@@ -33,6 +38,33 @@ def read_table(
 
     `columns` maps our names to the file's headings. Headings match in any letter case.
     """
+    [table] = _pieces(source, required, optional, columns, encoding, math.inf)
+    blank = table.attrs.pop(_BLANK)
+    return table.drop(columns=blank)
+
+
+def read_pieces(
+    source: Source,
+    required: Sequence[str],
+    optional: Sequence[str] = (),
+    *,
+    columns: Mapping[str, str] | None = None,
+    encoding: str | None = None,
+) -> Spool:
+    """As `read_table`, with only a piece in memory at a time. All of it is checked at once."""
+    spool = Spool(_pieces(source, required, optional, columns, encoding, _PIECE_CHARACTERS))
+    spool.left_out = set.intersection(*(set(piece.attrs[_BLANK]) for piece in spool))
+    return spool
+
+
+def _pieces(
+    source: Source,
+    required: Sequence[str],
+    optional: Sequence[str],
+    columns: Mapping[str, str] | None,
+    encoding: str | None,
+    size: float,
+) -> Iterator[pd.DataFrame]:
     known, columns = [*required, *optional], dict(columns or {})
     if strangers := columns.keys() - set(known):
         raise InputError(f"--columns cannot set {min(strangers)!r}. It sets {', '.join(known)}.")
@@ -46,38 +78,53 @@ def read_table(
     needed = [headings[column] for column in dict.fromkeys([*required, *columns])]
     header = find_header(name, grids, needed)
     texts = [headings[column] for column in required]
-    table = _renamed(_body(name, header, texts, list(headings.values())), headings)
-    for column in known:
-        if column in table:
-            table[column] = _text_column(table, column)
-    return table
+    for piece in _body(name, header, texts, list(headings.values()), size):
+        table = _renamed(piece, headings)
+        for column in known:
+            if column in table:
+                table[column] = _text_column(table, column)
+        yield table
 
 
-def _body(name: str, header: Header, texts: list[str], known: Collection[str]) -> pd.DataFrame:
+def _body(
+    name: str, header: Header, texts: list[str], known: Collection[str], size: float
+) -> Iterator[pd.DataFrame]:
     """`texts` are the required headings, and `known` all that have a use."""
-    rows = _without_qualtrics_rows(
-        {
-            row: cells
-            for row, cells in header.grid.rows
-            if not all(map(is_blank, cells)) and list(cells) != header.names
-        }
+    filled = _without_qualtrics_rows(
+        (row, cells)
+        for row, cells in header.grid.rows
+        if not all(map(is_blank, cells)) and list(cells) != header.names
     )
-    if not rows:
+    if not (rows := _next_rows(filled, size)):
         raise InputError(f"{name}: there are no rows under the header")
-    if _has_row_names(header, rows.values(), texts):
-        rows = {row: cells[1:] for row, cells in rows.items()}
+    has_row_names = _has_row_names(header, rows.values(), texts)
     names = distinct_names(name, header, known)
-    fitted = [_fitted(name, row, cells, len(names)) for row, cells in rows.items()]
-    table = pd.DataFrame(fitted, index=list(rows), columns=names, dtype=object)
-    unused = [
-        column
-        for column, heading in zip(names, header.names, strict=True)
-        if not heading and column not in known and table[column].map(is_blank).all()
-    ]
-    table = table.drop(columns=unused)
-    is_ragged = set(map(len, rows.values())) != {len(names)}
-    table.attrs = {"source": name, "delimiter": header.grid.delimiter, "is_ragged": is_ragged}
-    return table
+    unheaded = {one for one, heading in zip(names, header.names, strict=True) if not heading}
+    while rows:
+        if has_row_names:
+            rows = {row: cells[1:] for row, cells in rows.items()}
+        fitted = [_fitted(name, row, cells, len(names)) for row, cells in rows.items()]
+        table = pd.DataFrame(fitted, index=list(rows), columns=names, dtype=object)
+        table.attrs = {
+            "source": name,
+            "delimiter": header.grid.delimiter,
+            "is_ragged": set(map(len, rows.values())) != {len(names)},
+            _BLANK: [one for one in unheaded - set(known) if table[one].map(is_blank).all()],
+        }
+        yield table
+        rows = _next_rows(filled, size)
+
+
+def _next_rows(rows: Rows, size: float) -> dict[int, Sequence[object]]:
+    if size == math.inf:
+        return dict(rows)
+    found = {}
+    for row, cells in rows:
+        found[row] = cells
+        size -= sum(len(str(cell)) + _CELL_CHARACTERS for cell in cells)
+        if size <= 0:
+            break
+    return found
 
 
 def _fitted(name: str, row: int, cells: Sequence[object], width: int) -> Sequence[object]:
@@ -91,12 +138,13 @@ def _fitted(name: str, row: int, cells: Sequence[object], width: int) -> Sequenc
     return [*cells[:width], *[None] * (width - len(cells))]
 
 
-def _without_qualtrics_rows(rows: dict[int, Sequence[object]]) -> dict[int, Sequence[object]]:
+def _without_qualtrics_rows(rows: Rows) -> Rows:
     """Qualtrics puts the questions' wording, and then their ids, under the header."""
-    for place, cells in enumerate(itertools.islice(rows.values(), 2), 1):
+    first = list(itertools.islice(rows, 2))
+    for place, (_, cells) in enumerate(first, 1):
         if any(isinstance(cell, str) and cell.startswith('{"ImportId"') for cell in cells):
-            return dict(itertools.islice(rows.items(), place, None))
-    return rows
+            return itertools.chain(first[place:], rows)
+    return itertools.chain(first, rows)
 
 
 def _has_row_names(header: Header, rows: Collection[Sequence[object]], texts: list[str]) -> bool:

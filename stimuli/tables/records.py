@@ -1,31 +1,38 @@
 """JSON, and JSON Lines."""
 
-import io
 import itertools
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 from stimuli.errors import InputError
 from stimuli.tables.grid import Grid, check_cells
+from stimuli.tables.text_file import TextFile
+
+_Records = Iterable[tuple[int, Any]]  # each with its row
 
 
-def json_lines_grids(path: Path, text: str) -> list[Grid]:
-    lines = enumerate(io.StringIO(text, newline=None), 1)
-    return [_grid(path, {row: _parsed(path, line, row) for row, line in lines if line.strip()})]
+def json_lines_grids(file: TextFile) -> list[Grid]:
+    def records() -> _Records:
+        lines = enumerate(file, 1)
+        return ((row, _parsed(file.path, line, row)) for row, line in lines if line.strip())
+
+    return [_grid(file.path, records)]
 
 
-def json_grids(path: Path, text: str) -> list[Grid]:
+def json_grids(file: TextFile) -> list[Grid]:
     """A list of objects, alone or under a key, or an object of columns, as pandas writes."""
-    content = _parsed(path, text, 1)
+
+    def grid(records: list[Any], name: str | None = None) -> Grid:
+        return _grid(file.path, lambda: enumerate(records, 1), name)
+
+    content = _parsed(file.path, file.read(), 1)
     if isinstance(content, list):
-        return [_grid(path, dict(enumerate(content, 1)))]
+        return [grid(content)]
     parts = content if isinstance(content, dict) else {}
-    lists = {key: part for key, part in parts.items() if _is_records(part)}
-    if lists:
-        return [_grid(path, dict(enumerate(part, 1)), key) for key, part in lists.items()]
-    return [_grid(path, dict(enumerate(_from_columns(path, parts), 1)))]
+    lists = [grid(part, key) for key, part in parts.items() if _is_records(part)]
+    return lists or [grid(_from_columns(file.path, parts))]
 
 
 def _is_records(part: object) -> bool:
@@ -61,11 +68,15 @@ def _parsed(path: Path, text: str, row: int) -> Any:
     return content
 
 
-def _grid(path: Path, records: Mapping[int, Any], name: str | None = None) -> Grid:
-    for row, record in records.items():
+def _grid(path: Path, records: Callable[[], _Records], name: str | None = None) -> Grid:
+    """The records are gone through twice, since any of them may bring a heading."""
+    headings: dict[str, None] = {}
+    n_records = 0
+    for row, record in records():
         if not isinstance(record, dict):
             raise InputError(f"{path}, row {row}: each row must be one JSON object")
-    header = list(dict.fromkeys(key for record in records.values() for key in record))
-    check_cells(path, len(header) * len(records))
-    body = ((row, [record.get(key) for key in header]) for row, record in records.items())
-    return Grid(itertools.chain([(0, header)], body), sheet=name)
+        headings |= dict.fromkeys(record)
+        n_records += 1
+    check_cells(path, len(headings) * n_records)
+    body = ((row, list(map(record.get, headings))) for row, record in records())
+    return Grid(itertools.chain([(0, list(headings))], body), sheet=name)
