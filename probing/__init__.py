@@ -4,8 +4,10 @@ import pkgutil
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from probing.classifier.asking import rate_texts as rate_texts
     from probing.classifier.classifier import Classifier as Classifier
     from probing.classifier.compare import compare_classifiers as compare_classifiers
+    from probing.classifier.explain import explain_texts as explain_texts
     from probing.classifier.out_of_fold import score_out_of_fold as score_out_of_fold
     from probing.classifier.train import train_classifier as train_classifier
     from probing.models.scorer import load_scorer as load_scorer
@@ -20,9 +22,11 @@ if TYPE_CHECKING:
 _HOMES = {
     "Classifier": "classifier.classifier",
     "compare_classifiers": "classifier.compare",
+    "explain_texts": "classifier.explain",
     "load_run": "runs.folder",
     "load_scorer": "models.scorer",
     "rank": "runs.rank",
+    "rate_texts": "classifier.asking",
     "read_study": "sweep.study_file",
     "run": "runs.run",
     "run_sweep": "sweep.sweep",

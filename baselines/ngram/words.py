@@ -7,7 +7,7 @@ import regex
 _LETTER = r"\p{L}\p{M}\p{N}"
 _NOT_IN_A_WORD = regex.compile(rf"[^{_LETTER} \n](?<![{_LETTER}]['-](?=[{_LETTER}]))")
 # A full stop after an initial or a title does not end a sentence.
-_SENTENCE_END = regex.compile(
+SENTENCE_END = regex.compile(
     r"[.!?](?<!\b(?:\p{L}|[Mm]rs?|[Mm]s|[DdJjSs]r|[Ss]t|vs)\.)[\"'”’)\]]*\s|[。！？]"
 )
 
@@ -24,5 +24,5 @@ def words_of(text: str) -> list[str]:
 
 def training_lines(text: str) -> str:
     """A sentence a line. A corpus's own <unk> is dropped, as KenLM would drop it."""
-    lines = _spaced(_SENTENCE_END.sub("\n", text.replace("<unk>", " "))).split("\n")
+    lines = _spaced(SENTENCE_END.sub("\n", text.replace("<unk>", " "))).split("\n")
     return "".join([line + "\n" for line in lines if line and not line.isspace()])

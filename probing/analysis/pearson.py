@@ -15,7 +15,7 @@ def pearson(first: np.ndarray, second: np.ndarray) -> tuple[float, float, float]
 def pearson_by_label(
     scores: np.ndarray, ratings: np.ndarray, is_member: np.ndarray | None
 ) -> dict[str, float]:
-    rated = ~np.isnan(ratings)
+    rated = ~np.isnan(ratings + scores)
     subsets = {"r": rated}
     if is_member is not None:
         subsets |= {"r_members": rated & is_member, "r_others": rated & ~is_member}

@@ -13,12 +13,14 @@ from safetensors.numpy import load_file, save_file
 from probing.classifier.examples import fingerprints
 from probing.classifier.linear import Linear
 from probing.classifier.measures import tau
+from probing.classifier.omission import omissions
+from probing.classifier.sentences import sentences_of
 from probing.folders import moved_if_free, numbered, read_versioned, writable_folder, write_json
 from probing.models.checkpoint import Checkpoint
 from probing.models.model import ModelOptions
 from probing.models.transformer.encoder import Texts, TransformerEncoder, in_chunks
 from probing.models.transformer.loading import loading
-from probing.progress import Progress
+from probing.progress import Progress, tracked
 from stimuli import InputError
 from stimuli.drafts import scratch_in
 
@@ -98,6 +100,26 @@ class Classifier:
         return tau_table(np.vstack(taus), list(self._priors)).assign(
             in_training=np.isin(fingerprints(texts), self._seen), was_cut=self._encoder.cuts(texts)
         )
+
+    def explain(self, texts: Texts) -> pd.DataFrame:
+        """A row a sentence, indexed by its text's position: `number`, `sentence`, `part_<concept>`.
+
+        A sentence's part is how far tau falls when it alone is left out.
+        """
+        texts = _stripped(texts)
+        label = f"Explaining {len(texts):,} texts"
+        found = map(self._explained, tracked(label, texts, list(map(len, texts))))
+        return pd.concat(found, keys=range(len(texts))).droplevel(1)
+
+    def _explained(self, text: str) -> pd.DataFrame:
+        sentences = sentences_of(text)
+        whole, without, is_read = omissions(self._encoder, sentences)
+        # No text at all says nothing either way.
+        parts = self._taus(whole[None]) - np.nan_to_num(self._taus(without))
+        parts[~is_read] = np.nan
+        table = pd.DataFrame(parts, columns=list(self._priors))[self.concepts].add_prefix("part_")
+        numbers = range(1, len(sentences) + 1)
+        return pd.DataFrame({"number": numbers, "sentence": sentences}).join(table)
 
     def _taus(self, vectors: np.ndarray) -> np.ndarray:
         return tau(self._linear.logprobs(vectors), np.array(list(self._priors.values())))

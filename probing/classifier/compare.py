@@ -1,15 +1,18 @@
 """The Python face of `probe classifier compare`: every measure against human ratings."""
 
+import gc
 import os
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from scipy.stats import zscore
 
 from baselines.glove import read_glove
 from probing.analysis.pearson import pearson_by_label
+from probing.classifier.asking import Question, asked
 from probing.classifier.examples import (
     find_concept,
     fingerprints,
@@ -24,13 +27,18 @@ from probing.classifier.recipe import ClassifierSettings, Recipe
 from probing.classifier.representations import Representation, representations
 from probing.classifier.splits import check_learnable, hold_out
 from probing.folders import table_checksum
+from probing.models.kinds import open_model
+from probing.models.model import ModelOptions
+from probing.models.transformer.encoder import Texts, TransformerEncoder
 from probing.progress import say
 from probing.settings import digest
 from stimuli import InputError
 from stimuli.errors import refuse_first, source_of
+from stimuli.norms.codes import refuse_undeclared
 from stimuli.norms.ratings import with_ratings
 from stimuli.tables import Source, with_columns
 
+ASKED, SUM = "chat model: asked", "sum of tau and asked"
 _COSINES = {"prototype": prototype, "exemplar": exemplar}
 
 
@@ -53,7 +61,12 @@ def compare_classifiers(
     concept: str,
     *,
     most_typical: str | None = None,
+    missing: str | Sequence[str | float] | None = None,
     glove: str | os.PathLike[str] | None = None,
+    ask: str | None = None,
+    ask_about: str | None = None,
+    dtype: str = "float32",
+    server: str | None = None,
     columns: Mapping[str, str] | None = None,
     encoding: str | None = None,
     device: str | None = None,
@@ -75,11 +88,18 @@ def compare_classifiers(
         rated: A file or a DataFrame with `text`, `rating` and, if you have it, `label`.
         concept: The one that the ratings are of.
         most_typical: "high" or "low": which end of the ratings is typical.
+        missing: What stands for no rating, such as 99.
         glove: A file of word vectors, in GloVe's text format.
+        ask: A chat model, to be asked as `rate_texts` asks. Its answer is one more measure, and
+            so is the sum of that and the chosen classifier's tau, both standardised.
+        ask_about: The concept as the question names it, such as "Mystery novel".
+        dtype, server: For the chat model.
         columns, encoding, device, model, revision, frozen, epochs, learning_rate, batch_size,
         max_tokens, validation, seed, trust_remote_code: As for `train_classifier`.
     """
     recipe, columns = Recipe.asked(locals()), dict(columns or {})
+    if not ask and (ask_about or server or dtype != "float32"):
+        raise InputError("--ask-about, --dtype and --server are for the chat model: add --ask")
     table = read_texts(
         train,
         ["text", "label"],
@@ -92,22 +112,24 @@ def compare_classifiers(
         {name: columns[name] for name in columns.keys() - {"group", "genres"}},
         encoding,
     )
-    judged = with_ratings(judged, most_typical)
+    judged = with_ratings(judged, most_typical, missing)
+    refuse_undeclared(judged, judged["rating"], missing)
     typicality = judged["rating"].to_numpy() * (-1 if most_typical == "low" else 1)
     table = _without_rated(labelled(table), judged)
     binary = from_labels(table, concept)
     concept = binary.concepts[0]
     split = hold_out(binary, recipe.validation, recipe.seed)
     vectors = read_glove(glove, binary.texts) if glove else None
-    encoder = open_encoder(recipe, device)
     scores, losses = dict(_without_text(judged, concept)), {}
-    was_cut = encoder.cuts(judged["text"].tolist())
-    if (n_cut := encoder.cuts(binary.texts).sum()) or was_cut.any():
-        warnings.warn(
-            f"{n_cut:,} training texts and {was_cut.sum():,} rated ones (see was_cut) are cut at "
-            f"{encoder.max_tokens} tokens for the encoder.",
-            stacklevel=2,
+    encoder = open_encoder(recipe, device)
+    was_cut = _cuts(encoder, binary.texts, judged["text"].tolist())
+    answers = None
+    if ask:
+        options = ModelOptions(
+            device=device, dtype=dtype, server=server, trust_remote_code=trust_remote_code
         )
+        answers = asked(judged, [ask_about or concept], open_model(ask, options), Question())
+        gc.collect()  # of the chat model's weights
     with workspace_for(encoder, binary, recipe) as workspace:
         chosen = list(representations(table, concept, Fitter(encoder, workspace), vectors, recipe))
         for representation in chosen:
@@ -121,6 +143,10 @@ def compare_classifiers(
                 f"{representation.name}: {measure}": values for measure, values in found.items()
             }
             losses[f"{representation.name}: tau"] = loss
+    best = min(losses, key=losses.__getitem__)
+    if answers is not None:
+        scores[ASKED] = answers.iloc[:, 0].to_numpy()
+        scores[SUM] = sum(zscore(scores[name], nan_policy="omit") for name in (best, ASKED))
     is_member = _members(judged, concept)
     measures = pd.DataFrame(
         {
@@ -130,7 +156,6 @@ def compare_classifiers(
         }
         for name, values in scores.items()
     )
-    best = min(losses, key=losses.__getitem__)
     settings = recipe.settings(
         encoder.identity, digest([content_hash(one.examples) for one in chosen])
     ).but(
@@ -139,9 +164,21 @@ def compare_classifiers(
         rated=table_checksum(judged.filter(regex=f"(?i)^(text|rating|label|{SHARE}.*)$"))[:10],
         most_typical=most_typical,
         glove=vectors and vectors.checksum[:10],
+        asked=None if answers is None else f"({answers.attrs['signature']})",
     )
     scored = with_columns(judged, {"typicality": typicality, "was_cut": was_cut, **scores})
     return Comparison(measures, scored, concept, best, settings)
+
+
+def _cuts(encoder: TransformerEncoder, training: Texts, rated: Texts) -> np.ndarray:
+    was_cut = encoder.cuts(rated)
+    if (n_cut := encoder.cuts(training).sum()) or was_cut.any():
+        warnings.warn(
+            f"{n_cut:,} training texts and {was_cut.sum():,} rated ones (see was_cut) are cut at "
+            f"{encoder.max_tokens} tokens for the encoder.",
+            stacklevel=3,
+        )
+    return was_cut
 
 
 def _without_rated(table: pd.DataFrame, judged: pd.DataFrame) -> pd.DataFrame:

@@ -31,6 +31,7 @@ class ClassifierSettings(Signed):
     rated: str | None = None
     most_typical: str | None = None
     glove: str | None = None
+    asked: str | None = None
     version: str = VERSION
 
 

@@ -1,4 +1,7 @@
+import itertools
 import json
+import re
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -51,14 +54,12 @@ def _write(pieces: "Pieces", out: str, more: str = "") -> None:
     from stimuli.tables.writing import write_pieces
 
     write_pieces(pieces, out)
-    n_cut = sum(sum(piece.get("was_cut", [])) for piece in pieces)
-    cut = f" {n_cut:,} texts were cut to fit." if n_cut else ""
-    click.echo(f"Wrote {sum(map(len, pieces)):,} rows to {out}.{cut}{more}", err=True)
+    click.echo(f"Wrote {sum(map(len, pieces)):,} rows to {out}.{more}", err=True)
 
 
 @click.group("classifier")
 def command() -> None:
-    """Measure the typicality of texts with a classifier."""
+    """Measure the typicality of texts with a classifier, or by asking a chat model."""
 
 
 @command.command(cls=options.Command)
@@ -98,7 +99,7 @@ def score(paths: list[str], out: str, folds: int | None, **settings: Any) -> Non
     from probing.classifier.classifier import read_summary
     from probing.classifier.out_of_fold import score_out_of_fold
     from probing.classifier.score_file import score_in_pieces
-    from probing.cli.classifier_printing import against_chance
+    from probing.cli.classifier_printing import against_chance, cut_count
 
     *folder, file = paths
     if len(folder) > 1 or not (folder or folds):
@@ -119,22 +120,97 @@ def score(paths: list[str], out: str, folds: int | None, **settings: Any) -> Non
         settings = summary["recipe"] | {"concept": summary["concept"]}
     if folds:
         table = score_out_of_fold(file, folds, **settings | own)
-        _write([table], out, f" Out of fold,{against_chance(table.attrs)}")
+        _write([table], out, f"{cut_count([table])} Out of fold,{against_chance(table.attrs)}")
     else:
         with score_in_pieces(folder[0], file, **own) as pieces:
-            _write(pieces, out)
+            _write(pieces, out, cut_count(pieces))
+
+
+def _rows(_context: click.Context, _option: click.Parameter, texts: list[str]) -> Iterator[int]:
+    ranges = []
+    for part in ",".join(texts).split(",") if texts else ():
+        found = re.fullmatch(r"\s*(\d+)(?:-(\d+))?\s*", part)
+        if not (found and (rows := range(int(found[1]), int(found[2] or found[1]) + 1))):
+            raise click.BadParameter(f"{part!r} is not a row number, or a range such as 2-10")
+        ranges.append(rows)
+    return itertools.chain(*ranges)
+
+
+@command.command(cls=options.Command)
+@click.argument("folder")
+@click.argument("file")
+@click.option(
+    "--rows",
+    multiple=True,
+    callback=_rows,
+    metavar="2,7-9",
+    help="The texts to explain, by their rows in a spreadsheet.",
+)
+@click.option(
+    "--extremes",
+    type=click.IntRange(0),
+    help="How many of each concept's most typical texts, and of its least.  "
+    "[default: 5, unless you give --rows]",
+)
+@options.out_folder
+@options.reading
+@options.device
+@options.trust
+def explain(folder: str, file: str, out: str, **settings: Any) -> None:
+    """Show each sentence's part in a text's tau.
+
+    FOLDER holds a trained classifier, and FILE has a column text.
+    """
+    from probing.classifier.explain import explain_texts
+    from probing.cli.classifier_printing import print_explanation
+    from probing.folders import writable_folder
+    from probing.report.explanation import PAGE, save_explanation
+
+    parent = writable_folder(out)
+    explanation = explain_texts(folder, file, **settings)
+    print_explanation(explanation, save_explanation(explanation, parent) / PAGE)
+
+
+@command.command(cls=options.Command)
+@click.argument("file")
+@click.option(
+    "--concept",
+    required=True,
+    multiple=True,
+    help='Its name, such as "Mystery novel". Repeat it for several.',
+)
+@click.option("--model", required=True, help="A chat model.")
+@options.out_file
+@click.option("--question", help="Your own, with {concept} in it. It follows each text.")
+@click.option("--answers", nargs=2, metavar="YES NO", help="The words that answer your question.")
+@options.dtype
+@options.server
+@options.cache
+@options.reading
+@options.loading
+def rate(file: str, out: str, **settings: Any) -> None:
+    """Ask a chat model how typical each text is, with no labels.
+
+    FILE has a column text. It gains asked_<concept>, the log-odds of Yes against No.
+    """
+    from probing.classifier.asking import rate_texts
+
+    _check_out(out, file, settings)
+    table = rate_texts(file, **{name: one for name, one in settings.items() if one is not None})
+    _write([table], out, f"\n{table.attrs['signature']}")
 
 
 @command.command(cls=options.Command)
 @click.argument("train")
 @click.argument("rated")
 @click.option("--concept", required=True, help="The one that the ratings are of.")
-@click.option(
-    "--most-typical",
-    type=click.Choice(["high", "low"]),
-    help="Which end of them is typical.",
-)
+@options.most_typical
+@options.missing
 @click.option("--glove", metavar="FILE", help="Word vectors, in GloVe's text format.")
+@click.option("--ask", metavar="MODEL", help="A chat model, to be asked as by `rate`.")
+@click.option("--ask-about", metavar="WORDS", help='The concept for it, as in "Mystery novel".')
+@options.dtype
+@options.server
 @options.out_folder
 @_recipe
 @options.as_json

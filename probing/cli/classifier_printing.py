@@ -8,11 +8,13 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from probing.cli.printing import figure, new_table, print_table
+from stimuli.tables.writing import Pieces
 
 if TYPE_CHECKING:
     from probing.classifier.compare import Comparison
+    from probing.classifier.explain import Explanation
 
-_WIDEST_CONFUSION = 8
+_WIDEST_CONFUSION, _OPENING_CHARACTERS = 8, 60
 
 
 def against_chance(figures: Mapping[Any, Any]) -> str:
@@ -23,6 +25,11 @@ def against_chance(figures: Mapping[Any, Any]) -> str:
     each = figures.get("by_concept", {}).items()
     lines = [f"\n  for {concept}, {line.format_map(own)}" for concept, own in each]
     return "".join(lines) or f" {line.format_map(figures)}"
+
+
+def cut_count(pieces: Pieces) -> str:
+    n_cut = sum(piece["was_cut"].sum() for piece in pieces)
+    return f" {n_cut:,} texts were cut to fit." if n_cut else ""
 
 
 def print_classifier(summary: dict[str, Any], folder: str) -> None:
@@ -57,3 +64,15 @@ def print_comparison(comparison: "Comparison", folder: Path) -> None:
     print_table(table)
     click.echo(f"The lowest validation loss is that of {comparison.chosen}")
     click.echo(f"{comparison.signature}\nSaved in {folder}")
+
+
+def print_explanation(explanation: "Explanation", page: Path) -> None:
+    for (concept, shown_as), texts in explanation.texts.groupby(
+        ["concept", "shown_as"], sort=False
+    ):
+        table = new_table("row", "tau", f"{concept}: {shown_as}", numbers=(0, 1))
+        for row, tau, text in texts[["row", "tau", "text"]].to_numpy():
+            opening = "".join(filter(str.isprintable, " ".join(text.split())[:_OPENING_CHARACTERS]))
+            table.add_row(str(row), figure(tau), opening + "…" * (len(text) > _OPENING_CHARACTERS))
+        print_table(table)
+    click.echo(f"Open {page}")

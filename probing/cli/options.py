@@ -129,21 +129,24 @@ covariates = click.option(
     "[default: frequency]",
 )
 
+most_typical = click.option(
+    "--most-typical",
+    type=click.Choice(["high", "low"]),
+    help="Which end of your ratings is typical.",
+)
+missing = click.option(
+    "--missing",
+    multiple=True,
+    callback=lambda _context, _option, codes: codes or None,
+    metavar="CODE",
+    help="What stands for no rating in your file, such as 99. Repeat it for each.",
+)
+
 design_but_norms = together(
-    click.option(
-        "--most-typical",
-        type=click.Choice(["high", "low"]),
-        help="Which end of your ratings is typical.",
-    ),
+    most_typical,
     click.option("--raters", metavar="'P*'", help="Raters' columns: a pattern, or FIRST:LAST."),
     click.option("--category", help="That of every item, if your file has no such column."),
-    click.option(
-        "--missing",
-        multiple=True,
-        callback=lambda _context, _option, codes: codes or None,
-        metavar="CODE",
-        help="What stands for no rating in your file, such as 99. Repeat it for each.",
-    ),
+    missing,
     click.option("--stimuli", metavar="FILE", help="Ready-made stimuli, in place of norms."),
     click.option("--templates", metavar="FILE", help="A TOML file of sentences and nonce words."),
     click.option("--texts", metavar="FILE", help="For bridge: descriptions, as item and text."),

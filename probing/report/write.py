@@ -6,20 +6,20 @@ import warnings
 from collections.abc import Sequence
 from pathlib import Path
 
-import jinja2
 import matplotlib
 import pandas as pd
 
 from probing.analysis.covariates import covariate_names
 from probing.progress import tracked
 from probing.report.across_tasks import across_tasks
-from probing.report.cells import as_latex, cell
+from probing.report.cells import as_latex
 from probing.report.drawing import STYLE, family_looks, save
 from probing.report.entries import Entry, find_entries
 from probing.report.files import PAGE, replace_report
 from probing.report.group_section import group_section
 from probing.report.groups import grouped
 from probing.report.overview import norms_label, overview
+from probing.report.pages import render
 from probing.report.parts import Section
 from probing.version import VERSION
 from stimuli import write_table
@@ -55,9 +55,8 @@ def _write(entries: list[Entry], folder: Path) -> None:
     write_table(pd.DataFrame(entry.row for entry in entries), folder / "results.csv")
     _write_tables(sections, folder)
     citations = (text for one in entries for text in (one.task.citation, one.summary["citation"]))
-    pages = jinja2.Environment(loader=jinja2.PackageLoader(__package__, ""), autoescape=True)
-    pages.filters["cell"] = cell
-    page = pages.get_template("page.html").render(
+    page = render(
+        "page.html",
         sections=sections,
         images=_draw(sections, folder / "figures"),
         n_runs=len(entries),
