@@ -197,6 +197,20 @@ def test_a_stored_classifier_of_format_1_opens():
     assert scored["tau_Mystery"].tolist() == pytest.approx([0.8822, -5.7843], abs=1e-3)
 
 
+def test_a_stored_classifier_of_format_1_still_cuts_a_long_text():
+    stored = Classifier(Path(__file__).with_name("stored") / "classifier-format-1")
+    scored = stored.score(["love " * 30 + "murder " * 40, "love " * 30])
+    assert scored["was_cut"].tolist() == [True, False]
+    assert scored["tau_Mystery"][0] == pytest.approx(scored["tau_Mystery"][1])
+
+
+def test_a_stored_classifier_of_format_2_opens():
+    stored = Classifier(Path(__file__).with_name("stored") / "classifier-format-2")
+    scored = stored.score(["murder clue police", "love " * 30 + "murder " * 40])
+    taus = scored[["tau_Mystery", "tau_Romance"]].to_numpy().ravel()
+    assert taus == pytest.approx([0.9095, -0.2854, 0.9917, -6.5195], abs=1e-3)
+
+
 def test_compare_gives_every_measure_for_three_fine_tunings(probe, encoder, monkeypatch):
     tunings, run = [], fine_tuning.FineTuning.run
     monkeypatch.setattr(
