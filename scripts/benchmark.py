@@ -1,4 +1,4 @@
-"""Scoring beside minicons and lm-eval, in alternating turns, without loading.
+"""Scoring beside minicons, lm-eval and CTranslate2, in alternating turns, without loading.
 
 Each contender has a process of its own. The peers run in float32, at the batch size that was
 fastest in a trial.
@@ -105,13 +105,13 @@ def needed_operations(name: str, clozes: list[Cloze]) -> float:
 
 
 def compare(
-    model: str, workload: str, count: int, turns: int, device: torch.device, alone: bool
+    model: str, workload: str, count: int, turns: int, device: torch.device, peers: list[str]
 ) -> None:
     clozes = WORKLOADS[workload](count)
     pairs = [cloze[:2] for cloze in clozes]
     masked = load_scorer(model, device="cpu", cache=False).facts.masks
-    ours = ["float32", "bfloat16"] if workload == "induction" and not alone else ["float32"]
-    peers = [] if alone else ["minicons"] if masked else list(SCORERS)
+    ours = ["float32", "bfloat16"] if workload == "induction" else ["float32"]
+    peers = [peer for peer in peers if peer == "minicons" or not masked]
     spawn = multiprocessing.get_context("spawn")
     workers = {
         name: ProcessPoolExecutor(1, spawn, start, (name, model, str(device)))
@@ -142,7 +142,7 @@ def compare(
     for name, times in seconds.items():
         moved = np.abs(np.subtract(scores[name], scores["float32"]))
         found = [f"{statistics.median(times):.2f} s"]
-        found += [f"{ratio(seconds[peer], times):.1f}x {peer}" for peer in peers if name in ours]
+        found += [f"{ratio(seconds[peer], times):.2f}x {peer}" for peer in peers if name in ours]
         found += [f"batches of {sizes[name]}"] if name in peers else []
         found += (
             [f"differs by {moved.mean():.1e}, at most {moved.max():.1e}"] if moved.any() else []
@@ -155,11 +155,13 @@ def compare(
 @click.option("--scale", default=1, help="Times as many clozes. A GPU needs about 16.")
 @click.option("--turns", default=3, show_default=True)
 @click.option("--device")
-@click.option("--alone", is_flag=True, help="Only the share of the matrix-product rate.")
-def main(cases: list[str], scale: int, turns: int, device: str | None, alone: bool) -> None:
+@click.option(
+    "--peer", "peers", multiple=True, default=list(SCORERS), type=click.Choice(list(SCORERS))
+)
+def main(cases: list[str], scale: int, turns: int, device: str | None, peers: list[str]) -> None:
     for case in cases or CASES:
         model, workload, count = case.rsplit(":", 2)
-        compare(model, workload, int(count) * scale, turns, pick_device(device), alone)
+        compare(model, workload, int(count) * scale, turns, pick_device(device), peers)
 
 
 if __name__ == "__main__":

@@ -5,8 +5,10 @@ As a script, it does one job in a process of its own: peers.py NAME ARGUMENT...
 
 import json
 import logging
+import os
 import subprocess
 import sys
+import tempfile
 import warnings
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -68,7 +70,42 @@ def lm_eval(name: str, device: str) -> Scorer:
     return score
 
 
-SCORERS = {"minicons": minicons, "lm-eval": lm_eval}
+def convert(name: str) -> str:
+    """For CTranslate2. It is done once and kept, so it is never timed."""
+    folder = Path(tempfile.gettempdir(), "probe-benchmark", name.replace("/", "--"))
+    if not (folder / "model.bin").exists():
+        from ctranslate2.converters import TransformersConverter
+
+        TransformersConverter(name).convert(str(folder), quantization="float32", force=True)
+    return str(folder)
+
+
+def ctranslate2(name: str, device: str) -> Scorer:
+    """With a batch on each core, which is its fastest way."""
+    import ctranslate2
+    import transformers
+
+    tokenizer = transformers.AutoTokenizer.from_pretrained(name)
+    threads = {"inter_threads": os.cpu_count(), "intra_threads": 1} if device == "cpu" else {}
+    generator = ctranslate2.Generator(convert(name), device, compute_type="float32", **threads)
+
+    def tokens(texts: list[str]) -> list[list[str]]:
+        found = tokenizer(texts, add_special_tokens=False).encodings
+        return [[tokenizer.bos_token, *one.tokens] for one in found]
+
+    def score(pairs: Pairs, size: int) -> list[float]:
+        contexts = tokens([context for context, _ in pairs])
+        texts = tokens([" ".join(filter(None, pair)) for pair in pairs])
+        results = generator.score_batch(texts, max_batch_size=size, max_input_length=0)
+        return [
+            sum(result.log_probs[len(context) - 1 :])
+            for context, result in zip(contexts, results, strict=True)
+        ]
+
+    return score
+
+
+SCORERS = {"minicons": minicons, "lm-eval": lm_eval, "CTranslate2": ctranslate2}
 
 
 def score_file(peer: str, size: str, *models: str) -> None:

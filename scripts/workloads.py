@@ -8,6 +8,7 @@ from collections.abc import Callable
 import pandas as pd
 import wordfreq
 
+from probing.tasks import cbi
 from stimuli import Cloze, make_stimuli
 
 
@@ -33,6 +34,12 @@ def induction(count: int) -> list[Cloze]:
     pairs = make_stimuli("cbi").melt("premise", ["conclusion", "control"])[["premise", "value"]]
     sample = pairs.drop_duplicates().sample(count, random_state=0)
     return [Cloze(*pair) for pair in sample.itertuples(index=False)]
+
+
+def induction_run(count: int) -> list[Cloze]:
+    """As `cbi --quick` asks them: each argument with its control and its shuffled premises."""
+    asked = cbi.requests(make_stimuli("cbi", quick=True))
+    return list(dict.fromkeys(request.cloze for request in asked))[:count]
 
 
 def sentences(count: int) -> list[Cloze]:
@@ -88,6 +95,7 @@ def documents(count: int, seed: int = 0) -> pd.DataFrame:
 
 WORKLOADS: dict[str, Callable[[int], list[Cloze]]] = {
     "induction": induction,
+    "induction-run": induction_run,
     "sentences": sentences,
     "unshared": unshared,
     "long-contexts": long_contexts,

@@ -146,7 +146,7 @@ def compare_classifiers(
     best = min(losses, key=losses.__getitem__)
     if answers is not None:
         scores[ASKED] = answers.iloc[:, 0].to_numpy()
-        scores[SUM] = sum(zscore(scores[name], nan_policy="omit") for name in (best, ASKED))
+        scores[SUM] = zscore([scores[best], scores[ASKED]], axis=1, nan_policy="omit").sum(axis=0)
     is_member = _members(judged, concept)
     measures = pd.DataFrame(
         {

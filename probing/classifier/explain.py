@@ -77,15 +77,15 @@ def explain_texts(
 
 
 def _checked_rows(table: pd.DataFrame, rows: Iterable[int]) -> list[int]:
-    chosen = {}
+    chosen = []
     for row in rows:
         if row not in table.index:
             raise InputError(
                 f"{source_of(table)} has no text in row {row}. Its texts are in rows "
                 f"{table.index[0]} to {table.index[-1]}."
             )
-        chosen[row] = None
-    return list(chosen)
+        chosen.append(row)
+    return list(dict.fromkeys(chosen))
 
 
 def _selected(

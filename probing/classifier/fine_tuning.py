@@ -121,13 +121,13 @@ class FineTuning:
         """A long text's windows are run again on the way back, so any length fits in memory."""
         is_long = np.array([len(windows) > 1 for windows in texts])
         short = np.flatnonzero(~is_long)
-        for part in self._encoder.batches([texts[row][0] for row in short]):
+        for part in self._encoder.batches([texts[row][0] for row in short.tolist()]):
             yield short[part], self._encoded([texts[row][0] for row in short[part]])
 
         def weighted(windows: Windows, weights: torch.Tensor) -> torch.Tensor:
             return weights[None] @ self._encoded(windows)
 
-        for row in np.flatnonzero(is_long):
+        for row in np.flatnonzero(is_long).tolist():
             weights = torch.as_tensor(window_weights(texts[row]), device=self._device)
             parts = [
                 checkpoint(
@@ -135,7 +135,7 @@ class FineTuning:
                 )
                 for part in self._encoder.batches(texts[row])
             ]
-            yield row[None], torch.stack(parts).sum(0)
+            yield np.array([row]), torch.stack(parts).sum(0)
 
     def _encoded(self, windows: Windows) -> torch.Tensor:
         with self._mixed_precision():

@@ -103,7 +103,7 @@ def _delimited(pieces: Pieces, path: Path) -> None:
             safe.to_csv(file, sep=delimiter, index=False, header=not place, quoting=quoting)
 
 
-def _headings(pieces: Pieces) -> list[str]:
+def _headings(pieces: Pieces) -> list[Any]:
     return list(next(iter(pieces)).columns)
 
 
