@@ -2,8 +2,11 @@
 
 import collections
 import contextlib
+import ctypes
 import functools
 import math
+import os
+import platform
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
@@ -13,6 +16,8 @@ import torch
 Map = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
 
 _MOST_WORKERS = 8  # each holds a batch in memory
+# mallopt's M_TRIM_THRESHOLD, M_TOP_PAD and M_MMAP_THRESHOLD, in MB.
+_MALLOC_LIMITS = {-1: 256, -2: 64, -3: 32}
 
 
 def batches_to_fill(device: torch.device) -> int:
@@ -29,6 +34,8 @@ def _n_workers(device: torch.device) -> int:
 @contextlib.contextmanager
 def batch_map(device: torch.device, in_threads: bool) -> Iterator[Map]:
     """A lazy `map`, in order, whose workers divide PyTorch's threads among them."""
+    if device.type == "cpu":
+        _keep_freed_memory()
     if not in_threads:
         yield map
         return
@@ -39,6 +46,14 @@ def batch_map(device: torch.device, in_threads: bool) -> Iterator[Map]:
     finally:
         pool.shutdown(cancel_futures=True)
         torch.set_num_threads(threads)  # the last setting is what any new thread starts with
+
+
+@functools.cache
+def _keep_freed_memory() -> None:
+    """glibc gives each layer's states back to the system, and faulting them in again is slow."""
+    if platform.libc_ver()[0] == "glibc" and "MALLOC_TRIM_THRESHOLD_" not in os.environ:
+        for limit, megabytes in _MALLOC_LIMITS.items():
+            ctypes.CDLL(None).mallopt(limit, megabytes << 20)
 
 
 def _take_threads(count: int) -> None:
