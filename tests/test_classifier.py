@@ -19,9 +19,9 @@ from probing.classifier.examples import from_labels
 from probing.classifier.linear import best_fit
 from probing.classifier.measures import exemplar, prototype, tau
 from probing.classifier.splits import folds
+from probing.classifier.trained_linears import training_on_onednn
 from probing.models.cache import scores_folder
 from probing.models.transformer.encoder import Encoder
-from probing.models.transformer.linears import training_on_onednn
 from stimuli import InputError
 from tests.books import WORDS, books
 from tests.tiny import save_tiny, tiny

@@ -14,10 +14,10 @@ from torch.utils.checkpoint import checkpoint
 from probing.classifier.linear import Linear
 from probing.classifier.measures import cross_entropy
 from probing.classifier.recipe import Recipe
+from probing.classifier.trained_linears import training_on_onednn
 from probing.classifier.workspace import Workspace
 from probing.models.transformer.devices import fits_in_memory
 from probing.models.transformer.encoder import Encoder, Windows, window_weights
-from probing.models.transformer.linears import training_on_onednn
 from probing.progress import Progress
 from stimuli import InputError
 

@@ -81,7 +81,7 @@ class PackedLinear(nn.Module):
         weight, bias = self.packed, self.bias
         if not self.rounds and weight.dtype != torch.float32:
             weight, bias = weight.to_dense().float(), None if bias is None else bias.float()
-        return _product(inputs.to(weight.dtype), weight, bias, self.activation).to(inputs.dtype)
+        return product(inputs.to(weight.dtype), weight, bias, self.activation).to(inputs.dtype)
 
 
 @contextlib.contextmanager
@@ -101,7 +101,7 @@ def plain_linears(network: PreTrainedModel) -> Iterator[tuple[nn.Module, str, to
     for parent in [module for module in network.modules() if any(module.children())]:
         for name, layer in list(parent.named_children()):
             plain = type(layer) in (nn.Linear, Conv1D, CastLinear)
-            if plain and layer is not head and not _is_hooked(layer):
+            if plain and layer is not head and not is_hooked(layer):
                 weight = layer.weight.T if isinstance(layer, Conv1D) else layer.weight
                 yield parent, name, weight, layer.bias
 
@@ -135,7 +135,7 @@ def has_hooks(module: nn.Module) -> bool:
     return bool(module._forward_hooks or module._forward_pre_hooks)
 
 
-def _is_hooked(layer: nn.Module) -> bool:
+def is_hooked(layer: nn.Module) -> bool:
     return has_hooks(layer) or "forward" in vars(layer)  # as accelerate hooks a layer
 
 
@@ -153,29 +153,7 @@ def fuse_activations(network: PreTrainedModel, undo: contextlib.ExitStack) -> No
                 setattr(parent, activation_name, nn.Identity())
 
 
-class _TrainedProduct(torch.autograd.Function):
-    """A linear layer whose three products, forward and back, all run on oneDNN."""
-
-    @staticmethod
-    def forward(
-        context: Any, inputs: torch.Tensor, weight: torch.Tensor, bias: torch.Tensor | None
-    ) -> torch.Tensor:
-        context.save_for_backward(inputs, weight)
-        return _product(inputs, weight, bias)
-
-    @staticmethod
-    def backward(context: Any, *gradients: torch.Tensor) -> tuple[torch.Tensor | None, ...]:
-        inputs, weight = context.saved_tensors
-        rows = gradients[0].flatten(0, -2)
-        of_weight = _product(rows.T, inputs.flatten(0, -2).T)
-        return (
-            _product(gradients[0], weight.T),
-            of_weight,
-            rows.sum(0) if context.needs_input_grad[2] else None,
-        )
-
-
-def _product(
+def product(
     inputs: torch.Tensor,
     weight: torch.Tensor,
     bias: torch.Tensor | None = None,
@@ -184,17 +162,3 @@ def _product(
     return torch.ops.mkldnn._linear_pointwise(
         inputs, weight, bias, activation[0], [], activation[1]
     )
-
-
-@contextlib.contextmanager
-def training_on_onednn(network: nn.Module) -> Iterator[None]:
-    with contextlib.ExitStack() as undo:
-        for layer in network.modules():
-            if type(layer) is nn.Linear and can_pack(layer.weight) and not _is_hooked(layer):
-                vars(layer)["forward"] = functools.partial(_through_onednn, layer)
-                undo.callback(delattr, layer, "forward")
-        yield
-
-
-def _through_onednn(layer: nn.Linear, inputs: torch.Tensor) -> torch.Tensor:
-    return _TrainedProduct.apply(inputs, layer.weight, layer.bias)
