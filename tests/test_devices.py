@@ -21,6 +21,7 @@ from probing.classifier.linear import Linear
 from probing.classifier.recipe import Recipe
 from probing.models.abilities import Rule
 from probing.models.transformer import device_check, devices, loading
+from probing.models.transformer.fast.attention import attend_in_blocks
 from probing.models.transformer.fast.forward import Forward
 from probing.models.transformer.fast.rows import batches
 from stimuli import Cloze, InputError
@@ -104,6 +105,32 @@ def test_a_models_own_code_is_not_outlined_from_another_revision(gpu, monkeypatc
     gpu(10**9)
     scorer = load_scorer("model", device="cuda", trust_remote_code=True)
     assert scorer.score(CLOZES)["logprob"].lt(0).all()
+
+
+def test_a_loaded_model_with_flash_attention_is_scored_without_it():
+    model, tokenizer = tiny("llama")
+    expected = [plain_score(model, tokenizer, cloze) for cloze in CLOZES]
+    model.config._attn_implementation = "flash_attention_2"
+    found = load_scorer(model, tokenizer=tokenizer).score(CLOZES)["logprob"]
+    assert found.tolist() == pytest.approx(expected, abs=3e-4)
+    assert model.config._attn_implementation == "flash_attention_2"
+
+
+def test_grouped_heads_reach_a_gpus_attention_with_a_key_each(monkeypatch):
+    model, _ = tiny("llama")
+    ids, attend, asked = torch.arange(6)[None], torch.nn.functional.scaled_dot_product_attention, []
+    expected = model(ids).logits
+
+    def watched(query, key, *rest, **options):
+        asked.append((query.shape[1], key.shape[1], options.get("enable_gqa", False)))
+        return attend(query, key, *rest, **options)
+
+    monkeypatch.setattr(torch.nn.functional, "scaled_dot_product_attention", watched)
+    monkeypatch.setattr(torch.Tensor, "is_cpu", False)
+    with contextlib.ExitStack() as undo:
+        attend_in_blocks(model, undo)
+        torch.testing.assert_close(model(ids).logits, expected)
+    assert set(asked) == {(4, 4, False)}
 
 
 def test_no_weight_is_left_transposed():

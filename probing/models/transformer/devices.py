@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
+import numpy as np
 import torch
 
 from stimuli import InputError
@@ -33,6 +34,13 @@ def pick_device(name: str | None) -> torch.device:
         here = [f"cuda:{number}" for number in range(counts["cuda"])] + present
         raise InputError(f"there is no device {name!r}. This machine has {', '.join(here)}.")
     return torch.device(f"{kind}:{index}" if index and kind == "cuda" else kind)
+
+
+def on_device(values: np.ndarray, device: torch.device) -> torch.Tensor:
+    """From pinned memory, a copy to a GPU does not wait for the batch before it."""
+    if device.type == "cuda":
+        return torch.as_tensor(values).pin_memory().to(device, non_blocking=True)
+    return torch.as_tensor(values, device=device)
 
 
 def overflows_a_gpu(weight_bytes: int) -> bool:

@@ -16,7 +16,7 @@ from probing.models.abilities import Facts, Score, Vectors
 from probing.models.checkpoint import Checkpoint
 from probing.models.model import ModelOptions
 from probing.models.transformer.device_check import check_device
-from probing.models.transformer.devices import halved, within_memory
+from probing.models.transformer.devices import halved, on_device, within_memory
 from probing.models.transformer.families import is_thread_safe, window_of
 from probing.models.transformer.linears import fuse_activations, pack_linears
 from probing.models.transformer.loading import Pretrained
@@ -82,7 +82,7 @@ class Encoder(nn.Module, abc.ABC):
         present = np.arange(max(1, lengths.max())) < lengths[:, None]
         padded = np.zeros(present.shape, np.int64)
         padded[present] = np.concatenate(tokens)
-        ids, mask = (torch.as_tensor(array, device=self.device) for array in (padded, present))
+        ids, mask = (on_device(array, self.device) for array in (padded, present))
         return self.pool(self.token_vectors(ids, mask).float(), mask)
 
     def batches(self, tokens: Sequence[np.ndarray]) -> Iterator[np.ndarray]:

@@ -72,9 +72,8 @@ class LanguageModel:
 
     @classmethod
     def from_loaded(cls, model: PreTrainedModel, options: ModelOptions) -> Self:
-        copied: Callable = (
-            copy.deepcopy
-        )  # tuning swaps layers, and training would change the weights
+        # Tuning swaps layers, and training would change the weights.
+        copied: Callable = copy.deepcopy
         if is_adapted(model):
             model, copied = merged("this adapter", copy.deepcopy(model)), copy.copy
         if not isinstance(model, PreTrainedModel):
@@ -93,6 +92,8 @@ class LanguageModel:
                     name, trust_remote_code=options.trust_remote_code
                 )
         own = in_precision(copied(model).eval(), getattr(torch, options.dtype))
+        if "flash" in str(own.config._attn_implementation):  # it takes neither float32 nor trees
+            own.set_attn_implementation("sdpa" if own._supports_sdpa else "eager")
         if options.device:
             own.to(pick_device(options.device))
         tokenizer = copy.deepcopy(checked_tokenizer(name, tokenizer))

@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+import types
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -71,9 +72,8 @@ def _attend(
     blocks: Blocks | None = None,
     **options: Any,
 ) -> tuple[torch.Tensor, None]:
-    attend = AttentionInterface()["sdpa"]
     if blocks is None:
-        return attend(module, query, key, value, attention_mask, **options)
+        return _sdpa(module, query, key, value, attention_mask, **options), None
     n_rows, _, width, _ = query.shape
 
     def gathered(states: torch.Tensor, places: torch.Tensor) -> torch.Tensor:
@@ -81,6 +81,27 @@ def _attend(
         chosen = flat.index_select(0, places.flatten().to(flat.device))
         return chosen.unflatten(0, places.shape).transpose(1, 2)
 
-    parts = map(gathered, (query, key, value), (blocks.queries, blocks.keys, blocks.keys))
-    attended = attend(module, *parts, attention_mask, **options)[0]
+    query, key, value = map(gathered, (query, key, value), (blocks.queries, *[blocks.keys] * 2))
+    attended = _sdpa(module, query, key, value, attention_mask, **options)
     return attended.flatten(0, 1)[: n_rows * width].unflatten(0, (n_rows, width)), None
+
+
+def _sdpa(
+    module: Any,
+    query: torch.Tensor,
+    key: torch.Tensor,
+    value: torch.Tensor,
+    mask: torch.Tensor | None,
+    **options: Any,
+) -> torch.Tensor:
+    """transformers' own, but for heads that share keys, where it takes the slower way."""
+    groups = query.shape[1] // key.shape[1]
+    if groups > 1 and query.is_cpu and mask is not None:  # it would copy them
+        return torch.nn.functional.scaled_dot_product_attention(
+            query, key, value, mask, scale=options.get("scaling"), enable_gqa=True
+        ).transpose(1, 2)
+    if groups > 1 and not query.is_cpu and query.dtype == torch.float32:
+        # It would not copy them, and CUDA's fused kernel for float32 needs that.
+        key, value = (states.repeat_interleave(groups, dim=1) for states in (key, value))
+        module = types.SimpleNamespace(is_causal=getattr(module, "is_causal", True))
+    return AttentionInterface()["sdpa"](module, query, key, value, mask, **options)[0]

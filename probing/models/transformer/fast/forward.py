@@ -11,7 +11,7 @@ import torch
 from torch import nn
 from transformers import PreTrainedModel
 
-from probing.models.transformer.devices import halved
+from probing.models.transformer.devices import halved, on_device
 from probing.models.transformer.fast.attention import (
     Blocks,
     attend_in_blocks,
@@ -93,7 +93,12 @@ class Forward:
         logprobs = self._select(logits).float().log_softmax(-1)
         if ANY_SPACE in tokens:
             logprobs = torch.cat([logprobs, logprobs[:, self.spaced].logsumexp(1, keepdim=True)], 1)
-        return Pending(slots, tokens, rows, logprobs[torch.tensor(rows), torch.tensor(tokens)])
+        return Pending(
+            slots,
+            tokens,
+            rows,
+            logprobs[on_device(rows, logprobs.device), on_device(tokens, logprobs.device)],
+        )
 
     @torch.inference_mode()
     def finish(self, pending: Sequence[Pending]) -> tuple[np.ndarray, np.ndarray]:
@@ -134,7 +139,7 @@ class Forward:
         return padded
 
     def _tensor(self, values: np.ndarray) -> torch.Tensor:
-        return torch.as_tensor(values, device=self._device)
+        return on_device(values, self._device)
 
     def _select(self, states: torch.Tensor) -> torch.Tensor:
         if states.shape[:2] != self._batch.shape:
