@@ -24,6 +24,8 @@ from probing.models.transformer.linears import PackedLinear, can_pack
 from stimuli import Cloze
 
 CASES = (
+    "gpt2:induction-run:512",
+    "HuggingFaceTB/SmolLM2-135M:induction-run:512",
     "gpt2:induction:512",
     "bert-base-cased:induction:128",
     "HuggingFaceTB/SmolLM2-135M:induction:256",

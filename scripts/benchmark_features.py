@@ -55,6 +55,7 @@ def measure(job: Job, warm_up: bool, with_peer: bool) -> str:
     if not with_peer:
         return line
     theirs = process(peers.__file__, name, *arguments)[0], timed(calls[1])[0]
+    name = arguments[0] if name == "score_file" else name
     return f"{line}; {name} takes {theirs[0] / command:.2f}x and {theirs[1] / call:.2f}x as long"
 
 
@@ -67,9 +68,9 @@ def main(names: list[str]) -> None:
         os.environ["PROBE_CACHE_DIR"] = cache
         for name in names or FEATURES:
             prepare, smallest, usual = FEATURES[name]
-            for size in (smallest, usual, 10 * usual):
+            for size in (smallest, usual, 10 * usual) if smallest < usual else [usual]:
                 with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
-                    line = measure(prepare(size), size == smallest, size <= usual)
+                    line = measure(prepare(size), size < usual, size <= usual)
                 click.echo(f"{name}, {size:,}: {line}")
 
 

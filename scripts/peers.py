@@ -23,10 +23,11 @@ def _load(name: str, device: str) -> tuple:
     logging.disable(logging.WARNING)
     warnings.simplefilter("ignore")
     transformers.utils.logging.disable_progress_bar()
-    tokenizer = transformers.AutoTokenizer.from_pretrained(name)
+    name, source = (".", {"gguf_file": name}) if name.endswith(".gguf") else (name, {})
+    tokenizer = transformers.AutoTokenizer.from_pretrained(name, **source)
     masked = tokenizer.mask_token is not None
     auto = transformers.AutoModelForMaskedLM if masked else transformers.AutoModelForCausalLM
-    return auto.from_pretrained(name, dtype="float32").to(device), tokenizer, masked
+    return auto.from_pretrained(name, dtype="float32", **source).to(device), tokenizer, masked
 
 
 def minicons(name: str, device: str) -> Scorer:
@@ -111,6 +112,43 @@ SCORERS = {"minicons": minicons, "lm-eval": lm_eval, "CTranslate2": ctranslate2}
 def score_file(peer: str, size: str, *models: str) -> None:
     for model in models:
         SCORERS[peer](model, "cpu")(json.loads(Path("pairs.json").read_text()), int(size))
+
+
+def authors_way(model: str) -> None:
+    """Misra et al.'s verification: `conditional_score` of "bird.", 32 at a time."""
+    pairs = json.loads(Path("pairs.json").read_text())
+    minicons(model, "cpu")([(context, f"{target}.") for context, target in pairs], 32)
+
+
+def filled_blanks(name: str, size: str) -> None:
+    """No peer gives T5's scores, so this is plain transformers, in padded batches."""
+    import torch
+    import transformers
+
+    tokenizer = transformers.AutoTokenizer.from_pretrained(name)
+    model = transformers.AutoModelForSeq2SeqLM.from_pretrained(name)
+    pairs = json.loads(Path("pairs.json").read_text())
+    for first in range(0, len(pairs), int(size)):
+        some = pairs[first : first + int(size)]
+        inputs = tokenizer(
+            [f"{context} <extra_id_0>." for context, _ in some],
+            text_target=[f"<extra_id_0> {target}" for _, target in some],
+            padding=True,
+            return_tensors="pt",
+        )
+        with torch.inference_mode():
+            model(**inputs).logits.log_softmax(-1).gather(2, inputs["labels"][..., None])
+
+
+def bootstrap(file: str) -> None:
+    """One interval, of the pooled correlation."""
+    import pandas as pd
+    from scipy import stats
+
+    table = pd.read_csv(file)
+    columns = table["item"].str.len().to_numpy(), table["rating"].to_numpy()
+    options = {"paired": True, "n_resamples": 2000, "method": "percentile", "batch": 100}
+    stats.bootstrap(columns, lambda *both: stats.spearmanr(*both).statistic, **options)
 
 
 def sentence_vectors(model: str, size: str, *files: str) -> None:

@@ -11,6 +11,8 @@ import wordfreq
 from probing.tasks import cbi
 from stimuli import Cloze, make_stimuli
 
+_CATEGORIES = ["bird", "fruit", "tool", "toy", "sport", "car", "weapon", "tree", "fish", "game"]
+
 
 @functools.cache
 def _vocabulary(language: str) -> tuple[list[str], list[float]]:
@@ -77,12 +79,22 @@ def other_scripts(count: int) -> list[Cloze]:
 def norms(count: int) -> pd.DataFrame:
     """Ten categories, or fewer for a few items."""
     words = [word for word in _vocabulary("en")[0][1000:] if len(word) > 3 and word.isascii()]
-    names = ["bird", "fruit", "tool", "toy", "sport", "vehicle", "weapon", "tree", "fish", "game"]
     chance = random.Random(0)
     return pd.DataFrame(
         {"item": word, "category": category, "rating": chance.uniform(1, 7)}
-        for word, category in zip(words[:count], itertools.cycle(names[: 1 + count // 15]))
+        for word, category in zip(words[:count], itertools.cycle(_CATEGORIES[: 1 + count // 15]))
     )
+
+
+def arguments(count: int) -> pd.DataFrame:
+    """Of two premises each, with 50 arguments to a category of a dozen members."""
+    chance, names = random.Random(0), norms(12 * (1 + count // 50))["item"].tolist()
+    rows = []
+    for place in range(count):
+        members = names[12 * (place // 50) :][:12]
+        first, second, third = list(itertools.combinations(members, 3))[place % 50 * 23 % 220]
+        rows.append((f"{first}; {second}", third, _CATEGORIES[place // 50], chance.uniform(1, 7)))
+    return pd.DataFrame(rows, columns=["premises", "conclusion", "category", "rating"])
 
 
 def documents(count: int, seed: int = 0) -> pd.DataFrame:
