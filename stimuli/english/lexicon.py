@@ -73,6 +73,7 @@ def commonest(senses: Sequence[Sense]) -> Sense:
     return next((sense for sense in senses if not sense.spelling), senses[0])
 
 
+@functools.lru_cache(maxsize=1 << 16)  # a study asks several times about each item
 def known_core(name: str) -> tuple[str, list[Sense]]:
     """The longest part around the head that the lexicon has: "bulldog" in "toy bulldog"."""
     for core in tails(name):
