@@ -12,7 +12,8 @@ from probing import load_scorer, run, train_classifier
 from probing.models.abilities import Clozes
 from probing.models.transformer import encoder, loading, memory
 from probing.models.transformer.fast.head import Head
-from stimuli import Cloze, InputError, load_norms
+from probing.models.transformer.linears import PackedLinear, can_pack, count_parameters
+from stimuli import Cloze, InputError, load_norms, make_stimuli
 from tests.books import books
 from tests.servers import BASE, write_gguf
 from tests.tiny import adapted, plain_score, save_tiny, tiny
@@ -75,6 +76,19 @@ def test_an_adapter_that_cannot_be_applied_truly_is_refused():
     for name, cause in causes.items():
         with pytest.raises(InputError, match=cause):
             load_scorer(name).score(CLOZES)
+
+
+@pytest.mark.parametrize("name", ["google/flan-t5-small", "google-t5/t5-small"])
+def test_t5_scores_many_texts_on_packed_layers_as_it_scores_a_few(name):
+    stimuli = make_stimuli("tsv")[::9][["context", "target", "suffix"]]
+    clozes, scorer = list(map(Cloze._make, stimuli.to_numpy())), load_scorer(name, cache=False)
+    plain, size = scorer.score(clozes[::5])["logprob"], scorer.facts.parameters
+    tuned = scorer.score(clozes)["logprob"][::5]
+    assert tuned.tolist() == pytest.approx(plain.tolist(), abs=2e-4)
+    network = scorer.engine.model.network
+    layer = network.encoder.block[0].layer[1].DenseReluDense
+    assert isinstance(layer.wo, PackedLinear) == can_pack(network.shared.weight)
+    assert count_parameters(network) == size
 
 
 @torch.no_grad()

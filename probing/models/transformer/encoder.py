@@ -1,7 +1,6 @@
 """Texts as the mean of their token vectors. A long one is read in windows."""
 
 import abc
-import contextlib
 import functools
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -18,7 +17,7 @@ from probing.models.model import ModelOptions
 from probing.models.transformer.device_check import check_device
 from probing.models.transformer.devices import halved, on_device, within_memory
 from probing.models.transformer.families import is_thread_safe, window_of
-from probing.models.transformer.linears import fuse_activations, pack_linears
+from probing.models.transformer.linears import speed_up_linears
 from probing.models.transformer.loading import Pretrained
 from probing.models.transformer.precision import full_float32
 from probing.models.transformer.tokens import PlainTokenizer, Tokens
@@ -178,13 +177,7 @@ class TransformerEncoder(Encoder):
     def for_inference(self) -> Self:
         self.eval().requires_grad_(False)
         trial = self.tokenize(["A robin is a bird, and so is a penguin."])
-        expected = self.embed(trial)
-        for shortcut in (pack_linears, fuse_activations):
-            # It may fail in any way on an architecture or a PyTorch that it does not fit.
-            with contextlib.suppress(Exception), contextlib.ExitStack() as undo:
-                shortcut(self.network, undo)
-                if np.allclose(self.embed(trial), expected, atol=1e-4):
-                    undo.pop_all()
+        speed_up_linears(self.network, lambda: self.embed(trial), 1e-4)
         self.thread_safe = is_thread_safe(self.network.config)
         return self
 

@@ -3,9 +3,10 @@
 import contextlib
 import functools
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
+import numpy as np
 import torch
 from torch import nn
 from transformers import PreTrainedModel
@@ -25,6 +26,8 @@ _FUSABLE = (
     ("ffn", "activation"),
     ("gate_proj", "act_fn"),
     ("lin1", "activation"),
+    ("wi", "act"),
+    ("wi_0", "act"),
 )
 _ACTIVATIONS = {
     "GELUActivation": ("gelu", "none"),
@@ -110,7 +113,9 @@ def pack_linears(network: PreTrainedModel, undo: contextlib.ExitStack) -> None:
     layers = 0
     for parent, name, weight, bias in plain_linears(network):
         if can_pack(weight):
-            setattr(parent, name, PackedLinear(weight, bias))
+            setattr(parent, name, packed := PackedLinear(weight, bias))
+            if name == "wo":  # T5 asks for its weights' dtype alone, which is not worth a copy
+                packed.weight = weight.new_empty(0)
             undo.callback(_unpack, parent, name)  # the old layer is not kept, to save its memory
             layers += 1
     if not layers:
@@ -123,7 +128,7 @@ def pack_linears(network: PreTrainedModel, undo: contextlib.ExitStack) -> None:
 
 def _unpack(parent: nn.Module, name: str) -> None:
     layer = getattr(parent, name)
-    setattr(parent, name, CastLinear(layer.weight, layer.bias, layer.weight.dtype))
+    setattr(parent, name, CastLinear(layer.packed.to_dense(), layer.bias, layer.packed.dtype))
 
 
 def count_parameters(network: nn.Module) -> int:
@@ -151,6 +156,19 @@ def fuse_activations(network: PreTrainedModel, undo: contextlib.ExitStack) -> No
                 undo.callback(setattr, parent, activation_name, activation)
                 linear.activation = fused
                 setattr(parent, activation_name, nn.Identity())
+
+
+def speed_up_linears(
+    network: PreTrainedModel, trial: Callable[[], np.ndarray], tolerance: float
+) -> None:
+    """Each short cut stays only if the trial gives what it gave before."""
+    expected = trial()
+    for shortcut in (pack_linears, fuse_activations):
+        # It may fail in any way on an architecture or a PyTorch that it does not fit.
+        with contextlib.suppress(Exception), contextlib.ExitStack() as undo:
+            shortcut(network, undo)
+            if np.allclose(trial(), expected, atol=tolerance):
+                undo.pop_all()
 
 
 def product(

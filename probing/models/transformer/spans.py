@@ -10,13 +10,17 @@ from probing.models.abilities import Facts, Rule, Unfit
 from probing.models.transformer.cloze_tokens import Encoded
 from probing.models.transformer.engine import TransformerEngine
 from probing.models.transformer.language_model import BLANK, LanguageModel
+from probing.models.transformer.linears import is_hooked, speed_up_linears
+from probing.models.transformer.workers import batch_map, batches_to_fill
 from stimuli import Cloze
 
-_TOKENS_AT_ONCE = 1024
+_TOKENS_AT_ONCE, _TEXTS_WORTH_TUNING, _TOLERANCE = 768, 20, 3e-4
 _Inputs = tuple[tuple[int, ...], tuple[int, ...]]  # the encoder's and the decoder's
 
 
 class SpanEngine(TransformerEngine):
+    _tuned = False
+
     def __init__(self, model: LanguageModel) -> None:
         super().__init__(model)
         for name in model.options.given & {"engine", "start_token"}:
@@ -47,13 +51,31 @@ class SpanEngine(TransformerEngine):
         for position, (ids, first, stop, *_) in enumerate(encoded):
             inputs = (*ids[:first], *blank, *ids[stop:]), (start, *blank, *ids[first : stop - 1])
             asking.setdefault(inputs, []).append(position)
-        for batch in _batches(list(asking)):
+        if len(asking) > _TEXTS_WORTH_TUNING and not self._tuned:
+            self._speed_up(min(asking, key=lambda inputs: len(inputs[0])))
+
+        def scored(batch: list[_Inputs]) -> dict[int, np.ndarray]:
             found = {}
             for inputs, logprobs in zip(batch, self._logprobs(batch)[:, len(blank) :], strict=True):
                 for at in asking[inputs]:
                     target = encoded[at].ids[encoded[at].start : encoded[at].stop].tolist()
                     found[at] = logprobs[range(len(target)), target].double().numpy()
-            yield found
+            return found
+
+        batches, network = list(_batches(list(asking))), self.model.network
+        enough = len(batches) >= batches_to_fill(network.device)
+        with batch_map(network.device, enough and self._is_plain_t5) as mapped:
+            yield from mapped(scored, batches)
+
+    @property
+    def _is_plain_t5(self) -> bool:
+        """Which is known to be safe on several threads."""
+        hooked = any(map(is_hooked, self.model.network.modules()))
+        return self.model.config.model_type == "t5" and not hooked
+
+    def _speed_up(self, trial: _Inputs) -> None:
+        self._tuned = True
+        speed_up_linears(self.model.network, lambda: self._logprobs([trial]).numpy(), _TOLERANCE)
 
     @torch.inference_mode()
     def _logprobs(self, batch: list[_Inputs]) -> torch.Tensor:
