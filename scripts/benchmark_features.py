@@ -16,10 +16,12 @@ from collections.abc import Callable
 
 import click
 import peers
+import torch
 from features import FEATURES, Job
 
 from probing.models.cache import kenlm_folder
 
+_THREADS = torch.get_num_threads()
 # A child of this process would count this one's memory as its own, so a small one stands between.
 _MEASURE = """
 import resource, subprocess, sys
@@ -30,6 +32,7 @@ print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
 
 def timed(call: Callable[[], object]) -> tuple[float, object]:
     shutil.rmtree("out", ignore_errors=True)
+    torch.set_num_threads(_THREADS)  # CTranslate2 leaves OpenMP with one
     started = time.perf_counter()
     result = call()
     return time.perf_counter() - started, result
@@ -61,16 +64,18 @@ def measure(job: Job, warm_up: bool, with_peer: bool) -> str:
 
 @click.command(help=__doc__)
 @click.argument("names", nargs=-1, type=click.Choice(list(FEATURES)))
-def main(names: list[str]) -> None:
+@click.option("--usual", "usual_only", is_flag=True, help="Only the usual size.")
+def main(names: list[str], usual_only: bool) -> None:
     warnings.simplefilter("ignore")
     os.environ["PATH"] += f"{os.pathsep}{kenlm_folder()}"
     with tempfile.TemporaryDirectory() as cache:
         os.environ["PROBE_CACHE_DIR"] = cache
         for name in names or FEATURES:
             prepare, smallest, usual = FEATURES[name]
-            for size in (smallest, usual, 10 * usual) if smallest < usual else [usual]:
+            sizes = [usual] if usual_only or smallest == usual else [smallest, usual, 10 * usual]
+            for size in sizes:
                 with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
-                    line = measure(prepare(size), size < usual, size <= usual)
+                    line = measure(prepare(size), size == sizes[0], size <= usual)
                 click.echo(f"{name}, {size:,}: {line}")
 
 

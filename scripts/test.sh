@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
-# Installs what the tests need, and runs them. Arguments go to pytest.
+# Installs what the tests need, and runs all but the slow ones. Arguments go to pytest.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 scripts/setup.sh test
-.venv/bin/python -m pytest "$@"
+OMP_NUM_THREADS=1 .venv/bin/python -m pytest -m "not slow" \
+    --numprocesses auto --maxprocesses 4 --dist loadfile "$@"

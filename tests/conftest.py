@@ -76,6 +76,14 @@ def tiny_masked(tmp_path_factory):
     return save_tiny("bert", tmp_path_factory.mktemp("models") / "tiny-bert")
 
 
+@pytest.fixture(scope="session")
+def tiny_chat(tmp_path_factory):
+    from tests.tiny import save_tiny, tokenizer_of
+
+    tokenizer = tokenizer_of("HuggingFaceTB/SmolLM2-135M-Instruct")
+    return save_tiny("llama", tmp_path_factory.mktemp("models") / "tiny-chat", tokenizer=tokenizer)
+
+
 @pytest.fixture
 def probe():
     """Runs the command, and checks that it ends as expected and never with a traceback."""

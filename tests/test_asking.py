@@ -15,16 +15,10 @@ from probing.classifier.asking import QUESTION
 from stimuli import InputError
 from tests.books import books
 from tests.mock_server import mock_server
-from tests.tiny import save_tiny, tokenizer_of
+from tests.tiny import tokenizer_of
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 TEXTS = pd.DataFrame({"text": ["A detective finds a body.", "They {fall} in love."], "id": [7, 8]})
-
-
-@pytest.fixture(scope="module")
-def chat(tmp_path_factory):
-    tokenizer = tokenizer_of("HuggingFaceTB/SmolLM2-135M-Instruct")
-    return save_tiny("llama", tmp_path_factory.mktemp("models") / "chat", tokenizer=tokenizer)
 
 
 @pytest.fixture
@@ -34,10 +28,13 @@ def server():
         yield mock
 
 
-def test_the_odds_are_a_plain_forward_passs(chat):
-    found = rate_texts(TEXTS, ["Mystery novel", "Romance"], chat)
+def test_the_odds_are_a_plain_forward_passs(tiny_chat):
+    found = rate_texts(TEXTS, ["Mystery novel", "Romance"], tiny_chat)
     assert list(found) == ["text", "id", "asked_Mystery novel", "asked_Romance", "scale_mass"]
-    network, tokenizer = transformers.AutoModelForCausalLM.from_pretrained(chat), tokenizer_of(chat)
+    network, tokenizer = (
+        transformers.AutoModelForCausalLM.from_pretrained(tiny_chat),
+        tokenizer_of(tiny_chat),
+    )
     yes, no = tokenizer.convert_tokens_to_ids(["Yes", "No"])
     for concept in ("Mystery novel", "Romance"):
         for text, odds in found[["text", f"asked_{concept}"]].to_numpy():
@@ -84,16 +81,16 @@ def test_a_model_that_does_not_chat_and_a_question_without_the_concept(tiny_caus
         rate_texts(TEXTS, "Mystery", tiny_causal, question="Is it?")
 
 
-def test_compare_sets_the_answers_beside_tau_and_adds_them(chat, tiny_masked, probe):
+def test_compare_sets_the_answers_beside_tau_and_adds_them(tiny_chat, tiny_masked, probe):
     books(80)[["text", "label"]].to_csv("train.csv", index=False)
     books(20, 1)[["text", "label", "rating"]].to_csv("rated.csv", index=False)
     words = ["classifier", "compare", "train.csv", "rated.csv", "--concept", "Mystery", "--json"]
     words += ["--most-typical", "high", "--model", tiny_masked, "--frozen"]
     asking = ["--ask-about", "Mystery novel"]
     assert "add --ask" in probe(*words, *asking, fails=True).stderr
-    summary = json.loads(probe(*words, *asking, "--ask", chat).stdout)
+    summary = json.loads(probe(*words, *asking, "--ask", tiny_chat).stdout)
     scores = pd.read_csv(Path(summary["folder"], "scores.csv"))
-    alone = rate_texts("rated.csv", "Mystery novel", chat)
+    alone = rate_texts("rated.csv", "Mystery novel", tiny_chat)
     assert scores["chat model: asked"].tolist() == pytest.approx(
         alone["asked_Mystery novel"].tolist()
     )

@@ -16,11 +16,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from probing.classifier.recipe import FROZEN_MODEL
 from probing.cli import main
 from probing.sweep.suites import suite_models
 from tests.books import WORDS, books
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+LARGE = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 ROOT = Path(__file__).parents[1]
 PAGES = {path.name: path for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
 # What installs and runs these tests, a download of 12 GB, and the benchmarks, which are run below.
@@ -39,11 +41,14 @@ def commands(page):
 
 
 @pytest.fixture
-def _models(tiny_causal, tiny_masked):
+def _models(tiny_causal, tiny_masked, tiny_chat):
     names = [name for suite in ("misra2021", "gpt2", "pythia") for name in suite_models(suite)]
-    for name in {*names, "bert-base-cased", "bert-base-multilingual-cased"}:
+    for name in {*names, "bert-base-cased", "bert-base-multilingual-cased", FROZEN_MODEL}:
         Path(name).parent.mkdir(exist_ok=True)
-        Path(name).symlink_to(tiny_masked if re.search("bert|electra", name) else tiny_causal)
+        is_masked = re.search("bert|electra|mpnet", name)
+        Path(name).symlink_to(tiny_masked if is_masked else tiny_causal)
+    Path(LARGE).parent.mkdir()
+    Path(LARGE).symlink_to(tiny_chat)
 
 
 def _own_study_files(request):
@@ -89,7 +94,14 @@ INPUTS = {
 
 
 @pytest.mark.usefixtures("_models")
-@pytest.mark.parametrize("page", [page for page in PAGES if page != "README.md" and commands(page)])
+@pytest.mark.parametrize(
+    "page",
+    [
+        pytest.param(page, marks=[pytest.mark.slow] * (page in ("replication.md", "sweeps.md")))
+        for page in PAGES
+        if page != "README.md" and commands(page)
+    ],
+)
 def test_commands(page, probe, request):
     if page in INPUTS:
         INPUTS[page](request)
@@ -156,6 +168,7 @@ def test_links_and_options_exist(page):
     assert set(re.findall(r"`(?:probe [^`]*? )?(--[\w-]+)", text)) <= {"--help", *_options(main)}
 
 
+@pytest.mark.slow
 def test_the_benchmarks_run_on_a_case_each(tiny_masked):
     """No timing is judged."""
 
@@ -165,6 +178,11 @@ def test_the_benchmarks_run_on_a_case_each(tiny_masked):
         )
 
     scoring = printed("benchmark.py", f"{tiny_masked}:unshared:4", "--turns", "1")
+    scoring += printed(
+        "benchmark.py", "distilgpt2:unshared:8", "--turns", "1", "--peer", "CTranslate2"
+    )
     assert "x minicons" in scoring
+    assert "x CTranslate2" in scoring
     assert all(float(found) < 1e-3 for found in re.findall(r"at most (\S+)", scoring))
-    assert printed("benchmark_features.py", "stimuli").count("command") == 3
+    assert printed("benchmark_features.py", "lexicon").count("command") == 3
+    assert "CTranslate2 takes" in printed("benchmark_features.py", "twoway", "--usual")

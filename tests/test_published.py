@@ -10,6 +10,7 @@ from probing.analysis.confounds import pooled_r_squared
 from probing.tasks.cbi import Induction
 from stimuli import Cloze, load_norms, make_stimuli
 
+pytestmark = pytest.mark.slow
 ARGUMENT = ["item", "category", "property"]
 
 

@@ -13,7 +13,7 @@ from probing.models.abilities import Unfit
 from stimuli import Cloze
 from tests.servers import BASE, CHAT, START, echo_server, llama_server
 
-pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::UserWarning")]
 ITEMS = ["robin", "eagle", "owl", "goose", "chicken", "ostrich", "penguin", "bat"]
 NORMS = pd.DataFrame({"item": ITEMS, "category": "bird", "rating": range(len(ITEMS))})
 

@@ -6,11 +6,14 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pandas as pd
+import pytest
 
 from probing.models.cache import scores_folder
 from probing.sweep.sweep import run_sweep
 from tests.cluster import ask, wait_for
 from tests.mock_server import mock_server
+
+pytestmark = pytest.mark.slow
 
 
 def running(position):
