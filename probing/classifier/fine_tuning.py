@@ -22,7 +22,7 @@ from probing.progress import Progress
 from stimuli import InputError
 
 _CHECKS_AN_EPOCH, _PATIENCE = 4, 4  # so it stops after an epoch with no gain
-_SAVE_EVERY_SECONDS = 60
+_SAVE_EVERY_SECONDS = 60  # or that many times as long as saving takes
 _WARM_UP_SHARE = 0.1
 
 
@@ -63,7 +63,7 @@ class FineTuning:
             self._restore(saved)
         else:
             self._check(held)
-        saved_at = time.monotonic()
+        next_save = time.monotonic() + _SAVE_EVERY_SECONDS
         advice = "If it stops, the same command carries on. --frozen is far quicker."
         with contextlib.closing(Progress("Fine-tuning", n_steps - self._step, advice)) as progress:
             while self._step < n_steps and len(self.losses) - np.argmin(self.losses) <= _PATIENCE:
@@ -77,9 +77,9 @@ class FineTuning:
                 )
                 if self._step % between_checks == 0 or self._step == n_steps:
                     self._check(held)
-                if time.monotonic() - saved_at > _SAVE_EVERY_SECONDS:
+                if (now := time.monotonic()) > next_save:
                     workspace.save(key, self._state())
-                    saved_at = time.monotonic()
+                    next_save = now + _SAVE_EVERY_SECONDS * max(1, time.monotonic() - now)
                 progress.advance(1)
         self._set_weights(self._best)
         # What is kept now need only give the result, should a later part of the command be killed.
