@@ -86,7 +86,7 @@ def _arguments_file(_request):
 INPUTS = {
     "arguments.md": _arguments_file,
     "classifier.md": _book_files,
-    "minicons.md": _cloze_file,
+    "scoring.md": _cloze_file,
     "ngram.md": _corpora,
     "own-study.md": _own_study_files,
     "sweeps.md": lambda request: request.getfixturevalue("slurm"),
