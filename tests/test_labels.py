@@ -133,6 +133,13 @@ def test_a_classifier_that_has_learned_nothing_says_so(frozen, probe):
     assert f"the loss is {figures['loss']:.3f} (chance {figures['chance_loss']:.3f})" in said
 
 
+def test_a_comparison_takes_shares_that_overlap(frozen):
+    table = books(90).drop(columns="genres").assign(share_Fiction=1.0)
+    rated = books(20, 1)[["text", "rating"]]
+    measures = compare_classifiers(table, rated, "Mystery", most_typical="high", **frozen).measures
+    assert measures.set_index("measure")["r"]["encoder, frozen, on shares: tau"] > 0.7
+
+
 def test_a_comparison_asks_what_it_cannot_know_and_counts_what_it_cuts(frozen):
     rated = books(20, 1)[["text", "label", "rating"]]
     with pytest.raises(InputError, match="--most-typical high or"):

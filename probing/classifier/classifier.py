@@ -106,7 +106,8 @@ class Classifier:
 
         A sentence's part is how far tau falls when it alone is left out.
         """
-        texts = _stripped(texts)
+        if not (texts := _stripped(texts)):
+            raise InputError("there are no texts to explain")
         label = f"Explaining {len(texts):,} texts"
         found = map(self._explained, tracked(label, texts, list(map(len, texts))))
         return pd.concat(found, keys=range(len(texts))).droplevel(1)

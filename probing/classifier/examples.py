@@ -127,10 +127,14 @@ def shares_of(table: pd.DataFrame) -> pd.DataFrame:
     return shares
 
 
+def overlapping(shares: pd.DataFrame) -> pd.Series:
+    return shares.sum(axis=1) > 1 + _ROUNDING
+
+
 def from_shares(table: pd.DataFrame, concept: Concepts = None) -> Examples:
     """What the shares leave over goes to a class of its own."""
     shares = shares_of(table)
-    overlap = shares.sum(axis=1) > 1 + _ROUNDING
+    overlap = overlapping(shares)
     if concept and overlap.any():
         return _examples(table, shares, concept)
     refuse_first(

@@ -18,6 +18,8 @@ from probing.classifier.examples import (
     from_genres,
     from_labels,
     from_shares,
+    overlapping,
+    shares_of,
 )
 from probing.classifier.fitter import Fitter
 from probing.classifier.labels import share_columns
@@ -72,9 +74,8 @@ def representations(
             f"encoder, {how} on genres", from_genres(table, concept), _with(fitter, recipe), False
         )
     if concept.casefold() in map(str.casefold, share_columns(table)):
-        yield Representation(
-            f"encoder, {how} on shares", from_shares(table), _with(fitter, recipe), False
-        )
+        shares = from_shares(table, concept if overlapping(shares_of(table)).any() else None)
+        yield Representation(f"encoder, {how} on shares", shares, _with(fitter, recipe), False)
     if glove:
         words = Fitter(GloveEncoder(glove), Workspace())
         yield Representation(
