@@ -31,6 +31,7 @@ SAVED_AS = {
     "empty rows": ("\n" + CLEAN.replace("\n", "\n,,\n\n")).encode(),
     "empty columns": CLEAN.replace("\n", ",,\n").encode(),
     "a title": ('My "bird" norms; 2020, spring\n\n' + CLEAN).encode(),
+    "a Markdown fence": f"```csv\n{CLEAN}```\n".encode(),
     "Unicode text": CLEAN.replace(",", "\t").replace("\n", "\r\n").encode("utf-16"),
     "decomposed accents": CLEAN.replace("ö", "o\u0308").encode(),
     "a missing rating spelled out": CLEAN.replace("bird,\n", "bird,N/A\n").encode(),

@@ -23,6 +23,7 @@ Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 
 _WORD = re.compile(r"(?!NA$)^.*[^\W\d]")
 _PIECE_CHARACTERS, _CELL_CHARACTERS = 1_000_000, 50  # a cell takes room even if it is empty
+_FENCE = ["```"]  # under a table that was copied from Markdown
 _BLANK = "blank"  # the columns with no heading and no cells
 
 
@@ -93,7 +94,7 @@ def _body(
     filled = _without_qualtrics_rows(
         (row, cells)
         for row, cells in header.grid.rows
-        if not all(map(is_blank, cells)) and list(cells) != header.names
+        if not all(map(is_blank, cells)) and list(cells) not in (header.names, _FENCE)
     )
     if not (rows := _next_rows(filled, size)):
         raise InputError(f"{name}: there are no rows under the header")
