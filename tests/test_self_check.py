@@ -20,14 +20,14 @@ CLOZES = [
 
 
 def _products_lose_their_bias(patch):
-    product = linears._product
+    product = linears.product
     patch.setattr(
-        linears, "_product", lambda inputs, weight, _, *rest: product(inputs, weight, None, *rest)
+        linears, "product", lambda inputs, weight, _, *rest: product(inputs, weight, None, *rest)
     )
 
 
 def _onednn_is_gone(patch):
-    patch.setattr(linears, "_product", lambda *_: torch.ops.mkldnn.no_such_operator)
+    patch.setattr(linears, "product", lambda *_: torch.ops.mkldnn.no_such_operator)
 
 
 def _tokens_see_everything(patch):

@@ -155,7 +155,6 @@ def test_every_keyword_is_explicit_typed_and_documented(call):
         (Design, [make_stimuli]),
         (StudyOptions, [run, run_sweep]),
         (ModelOptions, [load_scorer, run, run_sweep]),
-        (Recipe, [probing.train_classifier, probing.score_out_of_fold, compare_classifiers]),
     ],
 )
 def test_the_calls_take_every_option_with_one_default(record, calls):
@@ -165,12 +164,21 @@ def test_the_calls_take_every_option_with_one_default(record, calls):
 
 
 @pytest.mark.parametrize(
+    "call", [probing.train_classifier, probing.score_out_of_fold, compare_classifiers]
+)
+def test_the_classifiers_calls_take_the_whole_recipe_with_one_default(call):
+    defaults = {name: one.default for name, one in inspect.signature(call).parameters.items()}
+    assert vars(Recipe()).keys() <= defaults.keys()
+    assert Recipe.asked(defaults) == Recipe.asked({})
+
+
+@pytest.mark.parametrize(
     ("words", "message"),
     [
         ("run --model a --model b --task tsv", "--model is given more than once"),
         ("run --model a --task tsv --task cbi", "--task is given more than once"),
         ("run --model a --task tsv --norms a.csv --norms=b.csv", "--norms is given more than once"),
-        ("classifier train a.csv --out a --concept a --concept b", "--concept is given more"),
+        ("classifier compare a.csv b.csv --concept a --concept b", "--concept is given more"),
         ("run --model a --task tsv --columns item=a --columns item=b", "two headings"),
         ("run --model a --task tsv --fine-tune", "--fine-tune is not for tsv"),
         ("run --model a --task tsv --texts absent.csv", "--texts is not for tsv"),

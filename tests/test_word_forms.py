@@ -395,6 +395,7 @@ ODD_TEXT = st.text(
 ).flatmap(lambda parts: st.sampled_from([" ".join(parts), "".join(parts)]))
 
 
+@pytest.mark.filterwarnings("ignore::UserWarning")
 @given(ODD_TEXT, ODD_TEXT.filter(lambda name: name[0].isalnum()))
 def test_any_text_is_an_item_or_a_category(item, category):
     norms = pd.DataFrame({"item": [item, "saw"], "category": category}).drop_duplicates()
