@@ -16,7 +16,6 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from probing.classifier.recipe import FROZEN_MODEL
 from probing.cli import main
 from probing.sweep.suites import suite_models
 from tests.books import WORDS, books
@@ -43,9 +42,9 @@ def commands(page):
 @pytest.fixture
 def _models(tiny_causal, tiny_masked, tiny_chat):
     names = [name for suite in ("misra2021", "gpt2", "pythia") for name in suite_models(suite)]
-    for name in {*names, "bert-base-cased", "bert-base-multilingual-cased", FROZEN_MODEL}:
+    for name in {*names, "bert-base-cased", "bert-base-multilingual-cased"}:
         Path(name).parent.mkdir(exist_ok=True)
-        is_masked = re.search("bert|electra|mpnet", name)
+        is_masked = re.search("bert|electra", name)
         Path(name).symlink_to(tiny_masked if is_masked else tiny_causal)
     Path(LARGE).parent.mkdir()
     Path(LARGE).symlink_to(tiny_chat)

@@ -7,7 +7,6 @@ import pytest
 from probing import Classifier, compare_classifiers, score_out_of_fold, train_classifier
 from probing.classifier.examples import examples_of, read_texts
 from probing.classifier.labels import for_training
-from probing.classifier.recipe import Recipe
 from probing.models.transformer.encoder import Encoder
 from stimuli import InputError
 from tests.books import books
@@ -61,7 +60,7 @@ def test_concepts_that_overlap_are_each_learned_on_one_pass(frozen, is_frozen, p
     read, embed = [], Encoder.embed
     monkeypatch.setattr(Encoder, "embed", lambda *given: read.extend(given[1]) or embed(*given))
     words = ["books.csv", "--concept", "Mystery", "--concept", "romance", "--validation", 0.3]
-    words += ["--model", frozen["model"], *["--frozen"] * is_frozen]
+    words += ["--model", frozen["model"], "--frozen" if is_frozen else "--fine-tune"]
     assert "for Romance, the loss is" in probe("classifier", "train", *words, "--out", "two").stdout
     assert not is_frozen or len(read) == len(table) + 3  # and the trials of two short cuts
     classifier = Classifier("two")
@@ -80,18 +79,20 @@ def test_concepts_that_overlap_are_each_learned_on_one_pass(frozen, is_frozen, p
 
 
 @pytest.mark.parametrize(
-    ("given", "model", "is_frozen"),
-    [
-        ({}, "all-mpnet-base-v2", True),
-        ({"frozen": True}, "all-mpnet-base-v2", True),
-        ({"frozen": False}, "bert-base-cased", False),
-        ({"epochs": 2}, "bert-base-cased", False),
-        ({"model": "roberta-base", "frozen": None}, "roberta-base", False),
-    ],
+    ("words", "is_frozen"), [([], True), (["--fine-tune"], False), (["--epochs", 2], False)]
 )
-def test_the_default_recipe(given, model, is_frozen):
-    recipe = Recipe.asked(given)
-    assert (recipe.model.rpartition("/")[2], recipe.frozen) == (model, is_frozen)
+def test_the_encoder_is_frozen_unless_fine_tuning_is_asked_for(words, is_frozen, frozen, probe):
+    BOOKS[:60].to_csv("books.csv", index=False)
+    probe("classifier", "train", "books.csv", "--model", frozen["model"], "--out", "saved", *words)
+    summary = Classifier("saved").summary
+    assert summary["recipe"]["frozen"] == (not summary["losses"]) == is_frozen
+
+
+def test_fine_tuning_that_gains_nothing_says_so_and_leaves_the_frozen_fit(frozen):
+    expected = train_classifier(BOOKS, "frozen", **frozen)["loss"]
+    with pytest.warns(UserWarning, match="the frozen fit is kept"):
+        found = train_classifier(BOOKS, "tuned", model=frozen["model"], learning_rate=1.0)["loss"]
+    assert found == pytest.approx(expected, abs=1e-4)
 
 
 @pytest.mark.parametrize("label", ["Mystery; Thriller", "Thriller,Mystery", "Mystery/Crime"])

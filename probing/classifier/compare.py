@@ -70,7 +70,7 @@ def compare_classifiers(
     columns: Mapping[str, str] | None = None,
     encoding: str | None = None,
     device: str | None = None,
-    model: str | None = None,
+    model: str = Recipe.model,
     revision: str | None = None,
     frozen: bool | None = None,
     epochs: int | None = None,

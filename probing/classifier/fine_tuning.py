@@ -3,6 +3,7 @@
 import contextlib
 import math
 import time
+import warnings
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -82,6 +83,11 @@ class FineTuning:
                     next_save = now + _SAVE_EVERY_SECONDS * max(1, time.monotonic() - now)
                 progress.advance(1)
         self._set_weights(self._best)
+        if np.argmin(self.losses) == 0:
+            warnings.warn(
+                "Fine-tuning did not lower the held-out loss, so the frozen fit is kept.",
+                stacklevel=2,
+            )
         # What is kept now need only give the result, should a later part of the command be killed.
         self._optimizer.state.clear()
         self._optimizer.zero_grad()

@@ -25,7 +25,7 @@ def score_out_of_fold(
     columns: Mapping[str, str] | None = None,
     encoding: str | None = None,
     device: str | None = None,
-    model: str | None = None,
+    model: str = Recipe.model,
     revision: str | None = None,
     frozen: bool | None = None,
     epochs: int | None = None,

@@ -10,7 +10,6 @@ from probing.version import VERSION
 from stimuli import InputError
 from stimuli.design import picked
 
-FROZEN_MODEL = "sentence-transformers/all-mpnet-base-v2"
 _FOR_FINE_TUNING = ("epochs", "learning_rate", "batch_size")
 
 
@@ -52,12 +51,9 @@ class Recipe:
 
     @classmethod
     def asked(cls, keywords: Mapping[str, Any]) -> Self:
-        """Frozen, unless the user names a model or says how to fine-tune."""
+        """Frozen, unless the user says how to fine-tune."""
         given = {name: value for name, value in keywords.items() if value is not None}
-        given.setdefault(
-            "frozen", given.keys().isdisjoint(["model", "revision", *_FOR_FINE_TUNING])
-        )
-        return picked(cls, ({"model": FROZEN_MODEL} if given["frozen"] else {}) | given)
+        return picked(cls, {"frozen": given.keys().isdisjoint(_FOR_FINE_TUNING)} | given)
 
     def __post_init__(self) -> None:
         if min(self.epochs, self.batch_size, self.learning_rate) <= 0:

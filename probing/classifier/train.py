@@ -25,7 +25,7 @@ def train_classifier(
     columns: Mapping[str, str] | None = None,
     encoding: str | None = None,
     device: str | None = None,
-    model: str | None = None,
+    model: str = Recipe.model,
     revision: str | None = None,
     frozen: bool | None = None,
     epochs: int | None = None,
@@ -45,11 +45,10 @@ def train_classifier(
         columns: Your headings by our names, as in `{"text": "Blurb"}`.
         encoding: Your file's, if it is not Unicode.
         device: cpu, mps, cuda or cuda:N. By default, the best there is.
-        model: Any encoder, by its hub name or folder. By default all-mpnet-base-v2 if frozen, and
-            else the paper's bert-base-cased.
+        model: Any encoder, by its hub name or folder.
         revision: A hub model's branch, tag or commit.
-        frozen: Fit only the last layer. It is the default unless you give a model, or one of the
-            next three.
+        frozen: Fit only the last layer. That is the default, unless you give one of the next
+            three. False is the paper's recipe.
         epochs: At most. By default 2.
         learning_rate: Adam's, at its peak. By default 2e-5.
         batch_size: Texts in a step. By default 64.

@@ -12,13 +12,12 @@ if TYPE_CHECKING:
     from stimuli.tables.writing import Pieces
 
 _recipe = options.together(
+    click.option("--model", default="bert-base-cased", show_default=True, help="Any encoder."),
     click.option(
-        "--model",
-        help="Any encoder, to fine-tune. bert-base-cased gives the paper's recipe.  "
-        "[default: all-mpnet-base-v2, frozen]",
-    ),
-    click.option(
-        "--frozen", is_flag=True, default=None, help="Fit only the last layer, which is quicker."
+        "--frozen/--fine-tune",
+        default=None,
+        help="Fit only the last layer, or the encoder too, as in the paper. The next three "
+        "options also mean --fine-tune.  [default: frozen]",
     ),
     click.option("--epochs", type=int, help="Of fine-tuning, at most.  [default: 2]"),
     click.option("--learning-rate", type=float, help="For fine-tuning.  [default: 2e-5]"),
