@@ -3,6 +3,7 @@
 import functools
 import json
 import shutil
+import sys
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import NamedTuple
@@ -123,6 +124,7 @@ def adapter(n_items: int) -> Job:
 
 
 def gguf(n_items: int) -> Job:
+    sys.path.append(str(Path(__file__).parents[1]))
     from tests.servers import write_gguf
 
     write_gguf(SMALL, "model.gguf")

@@ -4,7 +4,6 @@ import contextlib
 import copy
 from collections.abc import Iterator
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 import accelerate
@@ -31,11 +30,11 @@ class Pretrained:
         self._sizes: dict[torch.dtype, int] = {}
         self._trusted = options.trust_remote_code
         self._source: dict[str, Any] = {"revision": checkpoint.commit}
-        self._gguf: ModuleType | None = None
+        self._gguf = None
         if (path := Path(self.name)).is_file():
-            from probing.models.transformer import gguf_file  # which needs an extra
+            from probing.models.transformer.gguf_file import GgufFile  # which needs an extra
 
-            self._gguf, self._folder = gguf_file, str(path.parent)
+            self._gguf, self._folder = GgufFile(path), str(path.parent)
             self._source = {"gguf_file": path.name}
         with loading(self.name):
             # transformers would apply an adapter or not, by whether peft happens to be installed.
@@ -49,9 +48,10 @@ class Pretrained:
             self.config = self._load(transformers.AutoConfig)
 
     def _load(self, auto_class: Any, **options: Any) -> Any:
-        return auto_class.from_pretrained(
-            self._folder, trust_remote_code=self._trusted, **self._source, **options
-        )
+        with self._gguf.read_once() if self._gguf else contextlib.nullcontext():
+            return auto_class.from_pretrained(
+                self._folder, trust_remote_code=self._trusted, **self._source, **options
+            )
 
     def tokenizer(self) -> PreTrainedTokenizerBase:
         """An adapter's own, if it has one, since tuning often brings a chat template."""
@@ -99,7 +99,7 @@ class Pretrained:
                     **self._gguf.unpacking() if self._gguf else {},
                 )
             if self._gguf:
-                self._gguf.restore_positions(network, Path(self.name))
+                self._gguf.restore_positions(network)
             if self._checkpoint.adapter:
                 network = with_adapter(network, self._checkpoint.adapter)
             if mixed:  # rounded before it is placed, so that free memory never changes a score
