@@ -16,6 +16,7 @@ from probing.models.kinds import ModelSource, open_model
 from probing.models.model import Model, ModelOptions
 from probing.settings import digest
 from probing.tasks.participant import Participant, Request
+from probing.tasks.rate import little_mass_note
 from stimuli import Cloze, InputError
 from stimuli.design import picked
 from stimuli.tables import Source, with_columns
@@ -24,7 +25,6 @@ from stimuli.tables import Source, with_columns
 QUESTION = 'Does this belong in the category "{concept}"? Answer Yes or No.'
 _WINDOW_BYTES = 6000  # about 1,000 words of English, and as many tokens in most other scripts
 _WORD_END = re.compile(r"(\S{0,40}(?=\s))?")
-_LITTLE_ON_THE_ANSWERS = 0.5
 
 
 @dataclass(frozen=True)
@@ -122,12 +122,8 @@ def _windows(text: str) -> list[str]:
 
 
 def _note_doubts(found: pd.DataFrame, question: Question) -> None:
-    if (mass := found["scale_mass"].mean()) < _LITTLE_ON_THE_ANSWERS:
-        warnings.warn(
-            f"Only {mass:.1%} of the model's probability fell on {' and '.join(question.answers)}, "
-            "so it mostly meant to say something else.",
-            stacklevel=4,
-        )
+    if note := little_mass_note(found["scale_mass"].mean(), " and ".join(question.answers)):
+        warnings.warn(note, stacklevel=4)
     if "n_unseen" in found:
         warnings.warn(
             f"For {(found['n_unseen'] > 0).sum():,} texts the server never showed an answer (see "

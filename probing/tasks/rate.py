@@ -14,6 +14,15 @@ from stimuli.tables import with_columns
 _LITTLE_ON_THE_SCALE = 0.5
 
 
+def little_mass_note(mass: float, answers: str) -> str | None:
+    if mass < _LITTLE_ON_THE_SCALE:
+        return (
+            f"Only {mass:.1%} of the model's probability fell on {answers}, "
+            "so it mostly meant to say something else."
+        )
+    return None
+
+
 class OnAScale(Task):
     """Its stimuli have a `prompt` and a `scale`."""
 
@@ -48,11 +57,8 @@ class OnAScale(Task):
     def analyse(self, scores: pd.DataFrame, seed: int) -> Findings:
         findings = super().analyse(scores, seed)
         mass = findings.figures["scale_mass"] = float(scores["scale_mass"].mean())
-        if mass < _LITTLE_ON_THE_SCALE:
-            findings.notes.append(
-                f"Only {mass:.1%} of the model's probability fell on the scale's answers, "
-                "so it mostly meant to say something else."
-            )
+        if note := little_mass_note(mass, "the scale's answers"):
+            findings.notes.append(note)
         if "n_unseen" in scores:
             findings.notes.append(
                 f"For {(scores['n_unseen'] > 0).sum():,} prompts, the server never showed some of "
