@@ -89,9 +89,9 @@ def readme(_size: int) -> Job:
     return _run("tsv", "bert-base-cased", "authors_way bert-base-cased")
 
 
-def run(task: str, model: str, beside: str, n_items: int, **options: object) -> Job:
+def run(task: str, model: str, beside: str, n_items: int) -> Job:
     workloads.norms(n_items).to_csv("norms.csv", index=False)
-    return _run(task, model, beside, **NORMS, **options)
+    return _run(task, model, beside, **NORMS)
 
 
 def on_vectors(task: str, column: str, n_items: int) -> Job:
