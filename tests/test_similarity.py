@@ -3,7 +3,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from sentence_transformers import SentenceTransformer, models
+from sentence_transformers import SentenceTransformer
+from sentence_transformers.sentence_transformer import modules
 
 from probing import load_scorer, run
 from probing.models.abilities import Embeddings
@@ -34,8 +35,8 @@ def test_a_hub_model_gives_sentence_transformers_cosines():
 
 
 def saved(encoder, pooling, dense=False, **options):
-    parts = [models.Transformer(encoder), models.Pooling(32, pooling_mode=pooling)]
-    peer = SentenceTransformer(modules=parts + [models.Dense(32, 8)] * dense, **options)
+    parts = [modules.Transformer(encoder), modules.Pooling(32, pooling_mode=pooling)]
+    peer = SentenceTransformer(modules=parts + [modules.Dense(32, 8)] * dense, **options)
     peer.save("own")
     return peer
 
