@@ -35,6 +35,9 @@ def folder(tmp_path_factory):
         "It is a classic.|Compassionate, it won in 1961. |See amazon.com, e.g. today.",
         "A title\n\n|One sentence over\ntwo lines. . . . |Another. 12.",
         "他来了。|她走了！|好",
+        "“Stop!” he said. |Why?",
+        " 12 men, e.g. these. |They left.",
+        "“good food”. |loved it. |I will be back.",
         "all in lower case. |it still has two.",
     ],
 )
