@@ -6,6 +6,7 @@ import pytest
 
 from probing import Classifier, compare_classifiers, score_out_of_fold, train_classifier
 from probing.classifier.examples import examples_of, read_texts
+from probing.classifier.fine_tuning import has_stalled
 from probing.classifier.labels import for_training
 from probing.models.transformer.encoder import Encoder
 from stimuli import InputError
@@ -93,6 +94,12 @@ def test_fine_tuning_that_gains_nothing_says_so_and_leaves_the_frozen_fit(frozen
     with pytest.warns(UserWarning, match="the frozen fit is kept"):
         found = train_classifier(BOOKS, "tuned", model=frozen["model"], learning_rate=1.0)["loss"]
     assert found == pytest.approx(expected, abs=1e-4)
+
+
+def test_fine_tuning_goes_on_while_its_loss_falls_towards_the_frozen_fits():
+    assert not has_stalled([0.198, 0.216, 0.210, 0.205, 0.199, 0.1985])
+    assert not has_stalled([0.198, 0.19, 0.2, 0.2, 0.2])
+    assert has_stalled([0.198, 0.19, 0.2, 0.2, 0.2, 0.19])
 
 
 @pytest.mark.parametrize("label", ["Mystery; Thriller", "Thriller,Mystery", "Mystery/Crime"])

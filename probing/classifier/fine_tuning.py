@@ -32,6 +32,12 @@ class Batch(NamedTuple):
     shares: np.ndarray
 
 
+def has_stalled(losses: Sequence[float]) -> bool:
+    """The first is the frozen fit's. Training may begin above it, and need long to pass it."""
+    trained = losses[1:]
+    return len(trained) > _PATIENCE and min(trained[-_PATIENCE:]) >= min(trained[:-_PATIENCE])
+
+
 class FineTuning:
     """Changes `encoder` in place, leaving it with the weights that had the lowest held-out loss."""
 
@@ -67,7 +73,7 @@ class FineTuning:
         next_save = time.monotonic() + _SAVE_EVERY_SECONDS
         advice = "If it stops, the same command carries on. --frozen is far quicker."
         with contextlib.closing(Progress("Fine-tuning", n_steps - self._step, advice)) as progress:
-            while self._step < n_steps and len(self.losses) - np.argmin(self.losses) <= _PATIENCE:
+            while self._step < n_steps and not has_stalled(self.losses):
                 epoch, place = divmod(self._step, an_epoch)
                 order = np.random.default_rng([self._recipe.seed, epoch]).permutation(
                     len(training.tokens)
