@@ -76,7 +76,7 @@ def rate_texts(
     options, asking = picked(ModelOptions, locals()), Question(question, answers)
     table = read_texts(source, ["text"], columns, encoding)
     found = asked(table, concept_list(concept), open_model(model, options), asking)
-    scored = with_columns(table, {name: found[name].to_numpy() for name in found})
+    scored = with_columns(table, found)
     scored.attrs |= found.attrs
     return scored
 

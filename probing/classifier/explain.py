@@ -68,7 +68,7 @@ def explain_texts(
     sentences = classifier.explain(table["text"][distinct])
     sentences.insert(0, "row", distinct[sentences.index])
     found = shown.join(scored[["in_training", "was_cut"]], on="row")
-    texts = with_columns(table.loc[found["row"]], {name: found[name].to_numpy() for name in found})
+    texts = with_columns(table.loc[found["row"]], found)
     return Explanation(
         texts[[*found, *texts.columns.drop(found.columns)]].reset_index(drop=True),
         sentences.reset_index(drop=True),

@@ -60,7 +60,7 @@ def score_out_of_fold(
         fold[scored] = number
     new = tau_table(taus, examples.concepts).assign(fold=fold).set_axis(rows.index)
     new = new.reindex(table.index).assign(was_cut=encoder.cuts(table["text"].tolist()))
-    scored = with_columns(table, {name: new[name].to_numpy() for name in new})
+    scored = with_columns(table, new)
     scored.attrs |= beside_chance(logprobs, taus, examples)
     return scored
 

@@ -34,7 +34,7 @@ def _scored(classifier: Classifier, pieces: Spool) -> Iterator[pd.DataFrame]:
     with contextlib.closing(progress):
         for piece in pieces:
             new = classifier.scored(piece["text"].tolist(), progress)
-            yield with_columns(piece, {name: new[name].to_numpy() for name in new})
+            yield with_columns(piece, new)
 
 
 def note_seen(n_texts: int) -> None:

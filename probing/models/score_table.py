@@ -62,4 +62,4 @@ def score_table(
             f"The first is row {unknown[0]}.",
             stacklevel=2,
         )
-    return with_columns(table, {name: scored[name].to_numpy() for name in scored})
+    return with_columns(table, scored)

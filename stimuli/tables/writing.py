@@ -24,8 +24,10 @@ Pieces = Iterable[pd.DataFrame]  # of one table. Writers go through them more th
 _EXCEL_ROWS, _EXCEL_COLUMNS, _EXCEL_CELL_CHARACTERS = 1_048_575, 16_384, 32_767
 
 
-def with_columns(table: pd.DataFrame, new: Mapping[str, object]) -> pd.DataFrame:
-    """Add columns. A user's column of the same name is kept, as `input_<name>`."""
+def with_columns(table: pd.DataFrame, new: Mapping[str, object] | pd.DataFrame) -> pd.DataFrame:
+    """Add columns, a frame's by position. A user's of the same name is kept, as `input_<name>`."""
+    if isinstance(new, pd.DataFrame):
+        new = {name: new[name].to_numpy() for name in new}
     ours = set(map(heading_key, new))
     taken = ours | set(map(heading_key, table))
 
