@@ -57,6 +57,16 @@ def test_served_clozes_agree_with_local_ones(with_echo, documented):
     pd.testing.assert_frame_equal(there, load_scorer(BASE).score(clozes), atol=0.05)
 
 
+def test_rank_and_score_on_a_server(with_echo, probe):
+    served = ["--model", BASE, "--server", with_echo, "--start-token", START]
+    ranked = probe("rank", "bird", "penguin", "sparrow", *served).stdout
+    assert ranked.index("sparrow") < ranked.index("penguin")
+    Path("clozes.csv").write_text("context,target\nA robin is a,bird\nAn emu,'s egg\n")
+    probe("score", "clozes.csv", *served, "--out", "there.csv")
+    probe("score", "clozes.csv", "--model", BASE, "--out", "here.csv")
+    pd.testing.assert_frame_equal(pd.read_csv("there.csv"), pd.read_csv("here.csv"), atol=0.05)
+
+
 def test_an_echo_that_is_shifted_for_lack_of_a_start_token_is_refused(with_echo):
     with pytest.raises(Unfit, match="--start-token"):
         run(BASE, "tsv", server=with_echo)

@@ -83,6 +83,11 @@ dtype = click.option(
 server = click.option(
     "--server", metavar="URL", help="An OpenAI-compatible server that has the model."
 )
+start_token = click.option(
+    "--start-token",
+    metavar="TOKEN",
+    help='What a causal model\'s texts begin after, or "" for nothing.  [default: its own]',
+)
 cache = click.option(
     "--cache/--no-cache", default=True, help="Reuse and save scores.  [default: cache]"
 )
@@ -188,11 +193,7 @@ scoring = together(
     ),
     dtype,
     server,
-    click.option(
-        "--start-token",
-        metavar="TOKEN",
-        help='What a causal model\'s texts begin after, or "" for nothing.  [default: its own]',
-    ),
+    start_token,
     click.option(
         "--engine",
         default="fast",

@@ -10,11 +10,11 @@ from probing.cli import options
 @click.argument("items", nargs=-1)
 @click.option("--model", help="A larger one does better.  [default: HuggingFaceTB/SmolLM2-135M]")
 @options.encoder
-@options.device
 @options.dtype
 @options.server
+@options.start_token
 @options.cache
-@options.trust
+@options.loading
 @options.as_json
 def command(category: str, items: list[str], as_json: bool, **settings: Any) -> None:
     """Put ITEMS in order, from the most typical of CATEGORY to the least.

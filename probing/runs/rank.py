@@ -36,6 +36,8 @@ def rank(
     cache: bool = True,
     trust_remote_code: bool = False,
     server: str | None = None,
+    start_token: str | None = None,
+    revision: str | None = None,
 ) -> pd.DataFrame:
     """The items with their `score` in the task estimate and its parts, most typical first.
 
@@ -46,7 +48,7 @@ def rank(
         items: Such as `["robin", "penguin"]`.
         model: A language model, as for `run`. By default SmolLM2-135M; larger ones do better.
         encoder: For the cosine of item and category. By default all-MiniLM-L12-v2.
-        device, dtype, cache, trust_remote_code, server: As for `run`.
+        device, dtype, cache, trust_remote_code, server, start_token, revision: As for `run`.
     """
     model_options, task = picked(ModelOptions, locals()), Estimate()
     norms = pd.DataFrame({"item": _distinct(items), "category": category})
@@ -54,7 +56,7 @@ def rank(
     options = StudyOptions(norms=norms, encoder=encoder or _as_of_today(ENCODER, cache))
     stimuli = stimulus_set(task.generator, options)
     if model is None:
-        model = MODEL if server else _as_of_today(MODEL, cache)
+        model = MODEL if server or revision else _as_of_today(MODEL, cache)
     opened = open_model(model, model_options)
     rule = task.rule(options, opened.facts(Clozes).masks)
     scores = task.score(stimuli.table, Participant(opened, Clozes, rule, stimuli.language), options)
