@@ -220,6 +220,14 @@ def test_offline_a_downloaded_model_is_found_and_another_gets_a_message():
     )
 
 
+def test_a_row_in_a_log_is_on_one_line(probe):
+    name = "ratings-of-the-second-wave-of-our-study-without-the-pilot.csv"
+    Path(name).write_text("item,category,rating\nrobin,bird,3\nowl,bird,2\nemu,bird,1\n")
+    norms = ["--norms", name, "--most-typical", "high"]
+    shown = probe("sweep", "--model", "frequency", "--task", "tsv", *norms).stdout
+    assert ["frequency", "tsv", name] in [line.split()[:3] for line in shown.splitlines()]
+
+
 def test_a_long_run_says_so_early(monkeypatch, capsys):
     monkeypatch.setattr(progress.time, "monotonic", iter([0, 5, 11, 12]).__next__)
     watched = progress.Progress("Scoring", 300, "Try --quick.")

@@ -1,6 +1,7 @@
 """A summary as a person wants to read it."""
 
 import math
+import sys
 from collections.abc import Container, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from probing.sweep.job import Outcome
 
 _MOST_SCORES, _BAR_WIDTH = 100, 19
+_LOG_WIDTH = 1_000  # so that a row stays on one line, where a search finds it
 
 
 def figure(value: float | None) -> str:
@@ -38,7 +40,8 @@ def new_table(*headings: str, numbers: Container[int] = (1,)) -> Table:
 
 
 def print_table(table: Table) -> None:
-    Console(markup=False, emoji=False, highlight=False).print(table, "")
+    width = None if sys.stdout.isatty() else _LOG_WIDTH
+    Console(markup=False, emoji=False, highlight=False, width=width).print(table, "")
 
 
 def print_run(run: Run) -> None:
