@@ -3,6 +3,7 @@
 import atexit
 import gc
 import logging
+import os
 import signal
 import sys
 
@@ -12,6 +13,9 @@ def prepare_process() -> None:
     # walking, on import and again on exit. That is a quarter of a short run.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
+    # A large model's weights take seconds to fault in by small pages.
+    if os.path.exists("/sys/kernel/mm/transparent_hugepage"):  # or PyTorch would warn
+        os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
     # As after Ctrl-C, scores are then saved, drafts removed and other processes stopped.
     signal.signal(signal.SIGTERM, lambda number, _frame: sys.exit(128 + number))
 
