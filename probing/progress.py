@@ -39,7 +39,7 @@ class Progress:
         self._done += work
         self._bar.update(work)
         elapsed = time.monotonic() - self._started
-        if elapsed < self._next_line or self._done == 0:
+        if elapsed < self._next_line or not 0 < self._done < self._total:
             return
         first = self._next_line == _ESTIMATE_AFTER_SECONDS
         self._next_line = elapsed + _LOG_EVERY_SECONDS

@@ -237,6 +237,13 @@ def test_a_long_run_says_so_early(monkeypatch, capsys):
     assert capsys.readouterr().err == "Scoring: 1% done, about 27 minutes left. Try --quick.\n"
 
 
+def test_finished_work_gets_no_estimate(monkeypatch, capsys):
+    monkeypatch.setattr(progress.time, "monotonic", iter([0, 30]).__next__)
+    progress.Progress("Scoring", 30).advance(30)
+    monkeypatch.undo()
+    assert not capsys.readouterr().err
+
+
 def test_german_norms_with_german_templates(probe, reference):
     shown = probe(
         "run", "--model", "bert-base-multilingual-cased", "--task", "tsv", "--json",
