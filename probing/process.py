@@ -6,6 +6,7 @@ import logging
 import os
 import signal
 import sys
+from pathlib import Path
 
 
 def prepare_process() -> None:
@@ -14,8 +15,10 @@ def prepare_process() -> None:
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
     # A large model's weights take seconds to fault in by small pages.
-    if os.path.exists("/sys/kernel/mm/transparent_hugepage"):  # or PyTorch would warn
+    if Path("/sys/kernel/mm/transparent_hugepage").exists():  # or PyTorch would warn
         os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
+    # The hub's client would first make a request of its own, and wait for it with no network.
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     # As after Ctrl-C, scores are then saved, drafts removed and other processes stopped.
     signal.signal(signal.SIGTERM, lambda number, _frame: sys.exit(128 + number))
 

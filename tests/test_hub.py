@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import pytest
 from huggingface_hub import constants, hf_api, hf_hub_download
 
-from probing import load_scorer
+from probing import load_scorer, run
 from probing.models.hub import hub_snapshot
 from stimuli import Cloze, InputError
 from tests.cluster import free_port
@@ -78,7 +78,24 @@ def test_with_no_network_an_absent_model_is_not_waited_for(point_at, monkeypatch
     assert not pauses
 
 
-def test_an_adapter_on_the_hub_scores_as_its_folder_does(point_at):
+@pytest.mark.parametrize(
+    ("name", "task"),
+    [("distilgpt2", "tsv"), ("sentence-transformers/all-MiniLM-L6-v2", "similarity")],
+)
+def test_with_no_network_a_downloaded_model_is_not_waited_for(name, task, request, monkeypatch):
+    def scores():
+        return run(name, task, categories=["bird"], cache=False).items["score"].tolist()
+
+    expected, downloads = scores(), constants.HF_HUB_CACHE
+    request.getfixturevalue("point_at")(f"http://127.0.0.1:{free_port()}")
+    monkeypatch.setattr(constants, "HF_HUB_CACHE", downloads)
+    pauses = []
+    monkeypatch.setattr(time, "sleep", pauses.append)
+    assert scores() == pytest.approx(expected, abs=1e-4)
+    assert not pauses
+
+
+def test_an_adapter_on_the_hub_scores_as_its_folder_does(point_at, monkeypatch):
     adapted(save_tiny("llama", Path("base").resolve())).save_pretrained("adapter")
 
     class Handler(QuietHandler):
@@ -97,4 +114,10 @@ def test_an_adapter_on_the_hub_scores_as_its_folder_does(point_at):
     with listening(Handler) as address:
         point_at(address)
         assert score(NAME) == score(f"{NAME}@{OLD}") == pytest.approx(score("adapter"))
+    pauses = []
+    monkeypatch.setattr(time, "sleep", pauses.append)
+    point_at(f"http://127.0.0.1:{free_port()}")
+    offline = load_scorer(NAME, cache=False).score([Cloze("A robin is a", "bird")])
+    assert offline["logprob"].item() == pytest.approx(score("adapter"))
+    assert not pauses
     assert score("adapter") != pytest.approx(score("base"))

@@ -1,13 +1,14 @@
 """Which weights a name means, found without loading them."""
 
+import functools
 import json
 import re
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import NamedTuple
 
 from probing.folders import checksum
 from probing.models.cache import remembered
-from probing.models.hub import ADAPTER_CONFIG, CONFIG, hub_snapshot
+from probing.models.hub import ADAPTER_CONFIG, CONFIG, hub_snapshot, is_out_of_reach
 from probing.settings import digest
 from stimuli import InputError
 
@@ -19,13 +20,20 @@ _MODEL_FILES = {
 }  # fmt: skip
 
 
-class Checkpoint(NamedTuple):
+@dataclass(frozen=True)
+class Checkpoint:
     name: str  # as the user would write it, with any revision
     location: str
     identity: str  # the hub's commit, or a hash of the files
     commit: str | None = None
     states: tuple[tuple[Path, tuple[int, ...]], ...] = ()  # of its files, when they were hashed
     adapter: "Checkpoint | None" = None  # to go on top of these weights
+
+    @functools.cached_property
+    def is_offline(self) -> bool:
+        if self.commit:
+            return is_out_of_reach(self.location, self.commit)
+        return self.adapter is not None and self.adapter.is_offline
 
     def check_unchanged(self) -> None:
         """For use after loading, or new weights' scores would be filed under the old identity."""
@@ -87,7 +95,7 @@ def _on_its_base(adapter: Checkpoint, folder: Path, cache: bool) -> Checkpoint:
     if base.adapter:
         raise InputError(f"{adapter.name} is an adapter of an adapter. Save the first one merged.")
     identity = digest(base.identity, adapter.identity)
-    return base._replace(name=adapter.name, identity=identity, adapter=adapter)
+    return replace(base, name=adapter.name, identity=identity, adapter=adapter)
 
 
 def _states(files: list[Path]) -> tuple[tuple[Path, tuple[int, ...]], ...]:

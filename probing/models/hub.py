@@ -9,7 +9,7 @@ from pathlib import Path
 from stimuli import InputError
 
 CONFIG, ADAPTER_CONFIG = "config.json", "adapter_config.json"
-_CONNECT_SECONDS = 4
+_CONNECT_SECONDS = 3
 
 
 def hub_snapshot(name: str, revision: str | None) -> Path:
@@ -42,6 +42,19 @@ def hub_snapshot(name: str, revision: str | None) -> Path:
     raise InputError(f"cannot get the model {wanted!r}: {cause}")
 
 
+def is_out_of_reach(name: str, commit: str) -> bool:
+    try:
+        _latest_commit(name, commit, CONFIG)
+    except Exception as error:
+        return _is_no_connection(error)
+    return False
+
+
+def _is_no_connection(error: Exception) -> bool:
+    """By name, since which library raises it depends on huggingface_hub's version."""
+    return type(error).__name__ in ("ConnectError", "ConnectTimeout", "ProxyError")
+
+
 def _of_model_or_adapter(name: str, revision: str | None) -> Path:
     from huggingface_hub import errors, try_to_load_from_cache
 
@@ -67,8 +80,8 @@ def _snapshot(name: str, revision: str | None, config: str) -> Path:
     known = Path(cached).parent if isinstance(cached, str) else None
     try:
         commit = _latest_commit(name, revision, config)
-    except Exception as error:  # which library raises it depends on huggingface_hub's version
-        if not known and type(error).__name__ in ("ConnectError", "ConnectTimeout", "ProxyError"):
+    except Exception as error:
+        if not known and _is_no_connection(error):
             raise errors.LocalEntryNotFoundError(name) from None  # a download retries for 23 s
         commit = None
     if not known:

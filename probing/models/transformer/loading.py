@@ -5,8 +5,10 @@ import copy
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 import accelerate
+import huggingface_hub
 import torch
 import transformers
 from transformers import PreTrainedModel, PreTrainedTokenizerBase
@@ -36,7 +38,7 @@ class Pretrained:
 
             self._gguf, self._folder = GgufFile(path), str(path.parent)
             self._source = {"gguf_file": path.name}
-        with loading(self.name):
+        with loading(self.name), _hub_mode(self._checkpoint):
             # transformers would apply an adapter or not, by whether peft happens to be installed.
             if transformers.utils.find_adapter_config_file(
                 self._folder, revision=checkpoint.commit
@@ -56,7 +58,7 @@ class Pretrained:
     def tokenizer(self) -> PreTrainedTokenizerBase:
         """An adapter's own, if it has one, since tuning often brings a chat template."""
         adapter = self._checkpoint.adapter
-        with loading(self.name):
+        with loading(self.name), _hub_mode(self._checkpoint):
             if adapter and file_in(adapter, "tokenizer_config.json"):
                 tokenizer = transformers.AutoTokenizer.from_pretrained(
                     adapter.location,
@@ -74,7 +76,7 @@ class Pretrained:
         """With the names of the weights that the checkpoint lacks, which are random."""
         # What is to stay in float32 must not be rounded on the way in.
         mixed, device = dtype != torch.float32 and is_known(self.config), self._device
-        with loading(self.name):
+        with loading(self.name), _hub_mode(self._checkpoint):
             size = self._size(auto_class, dtype)
             # A numbered GPU is the user's choice, so only plain `cuda` may spill onto others.
             spread = (
@@ -120,13 +122,24 @@ class Pretrained:
 
 
 def file_in(checkpoint: Checkpoint, name: str) -> str | None:
-    found: str | None = transformers.utils.cached_file(
-        checkpoint.location,
-        name,
-        revision=checkpoint.commit,
-        _raise_exceptions_for_missing_entries=False,
-    )
+    with _hub_mode(checkpoint):
+        found: str | None = transformers.utils.cached_file(
+            checkpoint.location,
+            name,
+            revision=checkpoint.commit,
+            _raise_exceptions_for_missing_entries=False,
+        )
     return found
+
+
+def _hub_mode(checkpoint: Checkpoint) -> contextlib.AbstractContextManager[object]:
+    """With no network, each file that a model might have would be retried for 23 s.
+
+    `local_files_only` is not enough: transformers and peft drop it on the way to some files.
+    """
+    if checkpoint.is_offline:
+        return mock.patch.object(huggingface_hub.constants, "HF_HUB_OFFLINE", True)
+    return contextlib.nullcontext()
 
 
 def checked_tokenizer(name: str, tokenizer: PreTrainedTokenizerBase) -> PreTrainedTokenizerBase:
