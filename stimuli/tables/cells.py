@@ -64,4 +64,4 @@ def one_spelling(names: pd.Series) -> pd.Series:
     for name, _ in collections.Counter(names.tolist()).most_common():
         keys[name] = " ".join(unicodedata.normalize("NFKC", name).casefold().rstrip(".").split())
         commonest.setdefault(keys[name], name)
-    return names.map(keys).map(commonest)
+    return names.map(keys).map(commonest).astype(names.dtype)  # also when there are none
