@@ -15,7 +15,7 @@ from probing.sweep.job import Job
 from probing.sweep.suites import suite_models
 from probing.tasks.task import StudyOptions, find_task
 from stimuli import InputError
-from tests.tiny import save_tiny
+from tests.tiny import adapted, save_tiny
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 SMALL = {"categories": "fruit", "quick": True}
@@ -67,7 +67,9 @@ def test_a_sweep_goes_on_past_failures_and_skips_what_is_finished(
     assert again[3].summary["signature"] == alone["signature"]
 
 
-def test_a_model_is_loaded_once_for_its_tasks_and_then_freed(tiny_causal, monkeypatch):
+@pytest.fixture
+def loaded(monkeypatch):
+    """Weak references to the networks, with the collector off."""
     loaded, load = [], Pretrained.network
 
     def watched(*arguments):
@@ -76,11 +78,26 @@ def test_a_model_is_loaded_once_for_its_tasks_and_then_freed(tiny_causal, monkey
 
     monkeypatch.setattr(Pretrained, "network", watched)
     gc.disable()
-    try:
-        outcomes = Job(tiny_causal, [study("tsv"), study("cbi")], Path("results"))()
-        assert [reference() for reference in loaded] == [None]
-    finally:
-        gc.enable()
+    yield loaded
+    gc.enable()
+
+
+@pytest.mark.parametrize(
+    ("kind", "task"), [("gpt2", "tsv"), ("bert", "tsv"), ("bert", "bridge"), ("adapter", "tsv")]
+)
+def test_a_finished_run_frees_its_model(kind, task, loaded):
+    if kind == "adapter":
+        adapted(save_tiny("llama", "base")).save_pretrained("model")
+    else:
+        save_tiny(kind, "model")
+    result = run("model", task, **SMALL)
+    assert len(result.items) > 0
+    assert [reference() for reference in loaded] == [None]
+
+
+def test_a_model_is_loaded_once_for_its_tasks_and_then_freed(tiny_causal, loaded):
+    outcomes = Job(tiny_causal, [study("tsv"), study("cbi")], Path("results"))()
+    assert [reference() for reference in loaded] == [None]
     assert [load_run(outcome.summary["folder"]).summary["task"] for outcome in outcomes] == [
         "tsv",
         "cbi",

@@ -1,6 +1,5 @@
 """The Python face of `probe classifier compare`: every measure against human ratings."""
 
-import gc
 import os
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
@@ -129,7 +128,6 @@ def compare_classifiers(
             device=device, dtype=dtype, server=server, trust_remote_code=trust_remote_code
         )
         answers = asked(judged, [ask_about or concept], open_model(ask, options), Question())
-        gc.collect()  # of the chat model's weights
     with workspace_for(encoder, binary, recipe) as workspace:
         chosen = list(representations(table, concept, Fitter(encoder, workspace), vectors, recipe))
         for representation in chosen:

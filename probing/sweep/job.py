@@ -48,7 +48,7 @@ class Job:
         try:
             return self._run(dataclasses.replace(self.options, device=device))
         finally:
-            gc.collect()  # a tuned model refers to itself through its hooks
+            gc.collect()  # a model that is spread over GPUs refers to itself through its hooks
             if torch := sys.modules.get("torch"):
                 torch.cuda.empty_cache()
 

@@ -59,11 +59,19 @@ def halved_reads(pending: Sequence[Pending]) -> list[Sequence[Pending]]:
 
 
 class _ThreadBatch(threading.local):
-    """What the hooks need to know of the batch that their thread is running."""
+    """What the hooks need to know of the batch that their thread is running.
+
+    They hold nothing else. One that led back to the network would keep its weights in memory.
+    """
 
     shape: tuple[int, ...]
     scored: torch.Tensor
     hidden: torch.Tensor
+
+    def select(self, states: torch.Tensor) -> torch.Tensor:
+        if states.shape[:2] != self.shape:
+            raise ValueError("these states are not laid out by row and place")
+        return states.flatten(0, 1)[self.scored.to(states.device)]
 
 
 class Forward:
@@ -90,7 +98,7 @@ class Forward:
         logits = self.network(**self._inputs(batch), **self._options)[0]
         if self.head:
             return Pending(slots, tokens, rows, self._batch.hidden)
-        logprobs = self._select(logits).float().log_softmax(-1)
+        logprobs = self._batch.select(logits).float().log_softmax(-1)
         if ANY_SPACE in tokens:
             logprobs = torch.cat([logprobs, logprobs[:, self.spaced].logsumexp(1, keepdim=True)], 1)
         return Pending(
@@ -141,14 +149,11 @@ class Forward:
     def _tensor(self, values: np.ndarray) -> torch.Tensor:
         return on_device(values, self._device)
 
-    def _select(self, states: torch.Tensor) -> torch.Tensor:
-        if states.shape[:2] != self._batch.shape:
-            raise ValueError("these states are not laid out by row and place")
-        return states.flatten(0, 1)[self._batch.scored.to(states.device)]
-
     def project_scored_only(self, undo: contextlib.ExitStack) -> None:
+        batch = self._batch
+
         def intercept(_layer: nn.Module, inputs: tuple[torch.Tensor]) -> torch.Tensor:
-            self._batch.hidden = self._select(inputs[0])
+            batch.hidden = batch.select(inputs[0])
             return inputs[0][:, :0]
 
         undo.callback(setattr, self, "head", None)
@@ -163,12 +168,14 @@ class Forward:
         self.in_blocks = True
 
     def trim_last_block(self, undo: contextlib.ExitStack) -> None:
+        batch = self._batch
+
         def narrow(_part: nn.Module, inputs: tuple[torch.Tensor, ...]) -> tuple[torch.Tensor, ...]:
-            return tuple(self._select(states)[None] for states in inputs)
+            return tuple(batch.select(states)[None] for states in inputs)
 
         def widen(_part: nn.Module, _inputs: object, narrowed: torch.Tensor) -> torch.Tensor:
-            states = narrowed.new_zeros(*self._batch.shape, narrowed.shape[-1])
-            states.flatten(0, 1)[self._batch.scored.to(states.device)] = narrowed[0]
+            states = narrowed.new_zeros(*batch.shape, narrowed.shape[-1])
+            states.flatten(0, 1)[batch.scored.to(states.device)] = narrowed[0]
             return states
 
         depth = self.network.config.get_text_config().num_hidden_layers

@@ -31,9 +31,13 @@ class Tuner:
         self.shortcuts: list[str] = []
         self._tree_limit = 0
         self.thread_safe = self._sped_up = False
-        self._check = SelfCheck(model, self.forward, self.rows)
         if not model.is_masked:
             self._check.check_causal()
+
+    @property
+    def _check(self) -> SelfCheck:
+        """Not kept, since it refers to this, and such a circle would keep the weights in memory."""
+        return SelfCheck(self._model, self.forward, self.rows)
 
     def rows(self, encoded: list[Encoded], slots: list[int], pll: str | None) -> Iterable[Row]:
         if self._model.is_masked:
