@@ -1,5 +1,6 @@
 """The Python face of `probe classifier compare`: every measure against human ratings."""
 
+import gc
 import os
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
@@ -128,6 +129,7 @@ def compare_classifiers(
             device=device, dtype=dtype, server=server, trust_remote_code=trust_remote_code
         )
         answers = asked(judged, [ask_about or concept], open_model(ask, options), Question())
+        gc.collect()  # a chat model that is spread over GPUs is not freed otherwise
     with workspace_for(encoder, binary, recipe) as workspace:
         chosen = list(representations(table, concept, Fitter(encoder, workspace), vectors, recipe))
         for representation in chosen:
